@@ -1,0 +1,32 @@
+"""Polynomial regression with a diagnosis: `biasreport.run(spec)` returns the results of a spec."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from biasreport.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from os import PathLike
+
+    from biasreport.report.notebook import Report
+
+__all__ = ["InputError", "run"]
+
+
+def run(
+    spec: str | PathLike[str] | Mapping[str, Any], *, overrides: Sequence[str] = (), scheduler: str | None = None
+) -> Report:
+    """Run a spec, given as a path or a dict, without writing any file. Bad input raises `InputError`.
+
+    `overrides` are `KEY=VALUE` texts, as for `--set`. Paths in a dict are relative to the current folder.
+    """
+    from biasreport.report.notebook import Report
+    from biasreport.runner import run_spec
+    from biasreport.spec.loader import load_spec
+    from biasreport.workers import open_workers
+
+    loaded = load_spec(spec, overrides)
+    with open_workers(scheduler) as workers:
+        return Report.model_construct(**dict(run_spec(loaded, workers)))

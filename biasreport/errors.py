@@ -1,0 +1,21 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+
+Key = tuple[str | int, ...]
+
+
+class InputError(Exception):
+    """Bad input. The message names the cause and the remedy; `key` is the place in the spec to edit, if any."""
+
+    def __init__(self, message: str, key: Key = ()) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    spelled = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word.casefold(), spelled, n=1)
+    return f" Did you mean {spelled[close[0]]}?" if close else ""

@@ -1,0 +1,1 @@
+"""The spec language: its schema, and YAML loading with errors that point at the line."""

@@ -1,0 +1,93 @@
+"""What is wrong with a spec, as (key, sentence) pairs in users' words."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from biasreport.errors import Key, did_you_mean
+from biasreport.spec.experiment import Experiment, LearningCurve, Normalization, Optimizer, Settings
+from biasreport.spec.schema import Check, Dataset, ReportOptions, Spec
+from biasreport.spec.split import Folds, FromColumn, FromFile, Split
+from biasreport.spec.values import Section
+from biasreport.text import listed
+
+_SECTIONS: dict[str, type[Section]] = {
+    "": Spec,
+    "dataset": Dataset,
+    "split": Split,
+    "defaults": Settings,
+    "experiments": Experiment,
+    "checks": Check,
+    "report": ReportOptions,
+    "optimizer": Optimizer,
+    "normalization": Normalization,
+    "learning_curve": LearningCurve,
+    "<folds>": Folds,
+    "<file>": FromFile,
+    "<column>": FromColumn,
+}
+_PLAIN = {
+    "missing": "this key is required. Add it",
+    "model_type": "write `key: value` lines here, indented, each with a space after its colon",
+    "tuple_type": "write a list here: [a, b], or lines that start with `- `",
+    "string_type": "write one name or text here. Put it in quotes if it has `: `, { } or [ ]",
+    "too_short": "the list is empty. Add an entry, or remove the key",
+}
+
+
+def schema_problems(error: ValidationError) -> Iterator[tuple[Key, str]]:
+    details = error.errors()
+    for detail in details:
+        place = detail["loc"]
+        if detail["type"] == "too_short" and detail["input"]:
+            continue  # only because its entries were refused
+        yield tuple(step for step in place if not str(step).startswith("<")), _sentence(detail)
+
+
+def _keys(section: type[Section]) -> list[str]:
+    return [field.alias or name for name, field in section.model_fields.items()]
+
+
+def _sentence(detail: ErrorDetails) -> str:
+    kind, given = detail["type"], detail["input"]
+    if kind == "extra_forbidden":
+        *parents, name = ("", *(step for step in detail["loc"] if isinstance(step, str)))
+        known = _keys(_SECTIONS[parents[-1]])
+        home = next((at for at in ("dataset", "split", "experiments") if name in _keys(_SECTIONS[at])), None)
+        hint = f" It belongs under `{home}`." if home else did_you_mean(name, known)
+        return "unknown key." + (hint or f" The keys here are: {listed(known, 20)}")
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
+        others = ", a share such as 0.2, or a mapping" if "<word>" in detail["loc"] else ""
+        return f"{given!r} is not a choice. Use one of: {', '.join(choices)}{others}." + did_you_mean(
+            str(given), choices
+        )
+    if kind == "value_error":
+        return str(detail["ctx"]["error"])
+    if kind == "bool_type":
+        return f"write true or false, not {given!r}"
+    if kind == "too_long":
+        return f"the list is over the limit of {detail['ctx']['max_length']:,} entries. Shorten it"
+    shown = "" if isinstance(given, dict | list | tuple) else f", not {given!r:.60}"
+    quoted = " (a number takes no quotes)" if isinstance(given, str) and kind in ("int_type", "float_type") else ""
+    return _PLAIN.get(kind, detail["msg"].replace("Input should", "this should") + shown + quoted)
+
+
+def name_problems(given: dict[str, Any]) -> Iterator[tuple[Key, str]]:
+    """Experiment names are unique, and checks refer to them. Works on a spec that may have other faults."""
+
+    def entries(section: str, key: str) -> list[tuple[int, str]]:
+        items = given[section] if isinstance(given.get(section), list | tuple) else []
+        return [(i, str(item[key])) for i, item in enumerate(items) if isinstance(item, dict) and item.get(key)]
+
+    names: set[str] = set() if "experiments" in given else {"auto"}
+    for index, name in entries("experiments", "name"):
+        if name in names:
+            yield ("experiments", index, "name"), f"the name {name!r} is used twice. Give each experiment its own"
+        names.add(name)
+    for index, name in entries("checks", "experiment"):
+        if name not in names:
+            yield ("checks", index, "experiment"), f"there is no experiment {name!r}. Use: {listed(sorted(names))}"

@@ -1,0 +1,93 @@
+"""The schema of a split: which rows train, validate and test."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from biasreport.spec.values import Flag, Real, Section, Text, Whole
+
+MAX_FOLDS = 1000
+
+
+class Folds(Section):
+    folds: Annotated[Whole, Field(ge=2, le=MAX_FOLDS)] = 5
+    """How many folds."""
+    repeats: Annotated[Whole, Field(ge=1, le=100)] = 1
+    """How many times the rows are dealt into folds afresh."""
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        if self.folds * self.repeats > MAX_FOLDS:
+            raise ValueError(f"`folds` × `repeats` is over the limit of {MAX_FOLDS:,}. Use fewer")
+        return self
+
+
+class FromFile(Section):
+    path: Text
+    """A file, or a glob, with the same columns as the dataset."""
+
+
+class FromColumn(Section):
+    column: Text
+    """The column that marks the rows."""
+    equals: Text | None = None
+    """The value that marks them. Without it, each value of the column is a validation fold."""
+
+
+def _form_of(value: Any) -> str:
+    """Picks one member of a union, so that a mistake gets one message. Tags are in <> to tell them from keys."""
+    if isinstance(value, Section):
+        value = dict(value)
+    if not isinstance(value, dict):
+        return "<word>" if isinstance(value, str) else "<share>"
+    return "<file>" if "path" in value else "<column>" if {"column", "equals"} & set(value) else "<folds>"
+
+
+def _forms(example: str, form_of: Callable[[Any], str] = _form_of) -> Discriminator:
+    return Discriminator(form_of, custom_error_type="form", custom_error_message=f"write {example}")
+
+
+_Share = Annotated[Real, Field(gt=0, lt=1), Tag("<share>")]
+_File = Annotated[FromFile, Tag("<file>")]
+_Column = Annotated[FromColumn, Tag("<column>")]
+Validation = Annotated[
+    _Share | _File | _Column | Annotated[Folds, Tag("<folds>")] | Annotated[Literal["loo", "none"], Tag("<word>")],
+    _forms("a share such as 0.2, {folds: 5}, loo, none, {path: …} or {column: …}"),
+]
+Test = Annotated[
+    _Share | _File | _Column | Annotated[Literal["none"], Tag("<word>")],
+    _forms("a share such as 0.2, none, {path: …} or {column: …, equals: …}"),
+]
+
+
+class Split(Section):
+    validation: Validation | None = None
+    """The rows that choose the model. Default: 5 folds, repeated when rows are few."""
+    test: Test | None = None
+    """The rows that score the chosen model, once. Default: 0.2 from 200 rows up, else none."""
+    group: Text | None = None
+    """A column. Rows that share its value stay on one side of every split."""
+    time: Text | None = None
+    """A column of dates or numbers. Models are scored only on rows later than their training rows."""
+    shuffle: Flag = True
+    """false makes contiguous folds in file order, with the test rows last."""
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if isinstance(self.test, FromColumn) and self.test.equals is None:
+            raise ValueError("`test` needs `equals`: the value that marks the test rows")
+        if isinstance(self.validation, float) and isinstance(self.test, float) and self.validation + self.test >= 1:
+            raise ValueError("the `validation` and `test` shares leave no training rows. Make them sum to under 1")
+        if self.time and self.validation == "loo":
+            raise ValueError("`validation: loo` would train on later rows. With `time`, use folds or a share")
+        if isinstance(self.validation, Folds) and self.validation.repeats > 1 and (self.time or not self.shuffle):
+            raise ValueError("folds in a fixed order are the same every time. Remove `repeats`")
+        return self
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns that this split names, by key."""
+        parts = {"validation": self.validation, "test": self.test}
+        named = {key: part.column for key, part in parts.items() if isinstance(part, FromColumn)}
+        return named | {key: name for key, name in {"group": self.group, "time": self.time}.items() if name}

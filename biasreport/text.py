@@ -1,0 +1,64 @@
+"""Users' text, on its way in and out."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# A shortlist makes the guess far more reliable on files that are mostly digits.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5"]
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def find_encoding(content: bytes) -> str | None:
+    """The encoding of these bytes, or None if they are not text."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False).best()
+    return match.encoding if match else None
+
+
+def printable(text: str) -> str:
+    """The text without characters that would steer a terminal or break XML. Line breaks and tabs stay."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def loosely(name: str) -> str:
+    """What is left of a name once letter case, spacing and Unicode spelling are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def slug(name: str) -> str:
+    """A name that is safe in a path, a URL and an id on every system."""
+    return re.sub(r"[^a-z0-9]+", "-", unicodedata.normalize("NFKD", name).lower()).strip("-")[:60]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 12) -> str:
+    names = list(items)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A number to significant digits, without an exponent where people would write none."""
+    if value is None:
+        return "–"
+    if 10**digits <= abs(rounded := float(f"{value:.{digits}g}")) < 1e9:
+        return f"{rounded:,.0f}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+
+
+FORMULA_START = r"^\s*[-+=@＝＋－＠]"
+SIGNED_NUMBER = r"^\s*[-+][\d.,]*(\d[eE][-+]?\d+)?%?\s*$"
+
+
+def as_cell(text: str) -> str:
+    """Text for a CSV cell that a spreadsheet will not run as a formula. Negative numbers stay numbers."""
+    return printable("'" + text if re.match(FORMULA_START, text) and not re.match(SIGNED_NUMBER, text) else text)
