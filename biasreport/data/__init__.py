@@ -1,0 +1,1 @@
+"""Files to typed columns to numbered splits, in chunks."""

@@ -1,0 +1,106 @@
+"""MAT, Octave and npz files: named arrays, laid side by side as columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from biasreport.data.readers.octave import read_octave
+from biasreport.data.readers.table import Part, Table, batch_rows
+from biasreport.errors import InputError
+from biasreport.text import listed
+
+_PARTS: dict[Part, str] = {"validation": "val", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Vectors:
+    vectors: list[np.ndarray]
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        step = batch_rows(len(columns))
+        for start in range(0, len(self.vectors[0]), step):
+            yield [_cells(self.vectors[column][start : start + step]) for column in columns]
+
+    def locate(self, row: int) -> str:
+        return f"row {row + 1}"
+
+
+def _cells(values: np.ndarray) -> pa.Array:
+    if values.dtype.kind in "UM":
+        return pa.array(values.astype(str))
+    numbers = np.ascontiguousarray(values, dtype=float)
+    return pa.Array.from_buffers(pa.float64(), len(numbers), [None, pa.py_buffer(numbers)])
+
+
+def open_arrays(path: Path, head: bytes, wanted: Sequence[str]) -> list[Table]:
+    kind, found = _load(path, head)
+    arrays = {
+        name: values
+        for name, values in found.items()
+        if isinstance(values, np.ndarray) and values.dtype.kind in "biufUM" and values.ndim <= 2 and values.size
+    }
+    if not arrays:
+        raise InputError(f"{path}: there is no numeric vector or matrix in it. Save plain arrays, such as X and y.")
+
+    def find(name: str) -> str | None:
+        return name if name in arrays else next((own for own in arrays if own.lower() == name.lower()), None)
+
+    x, y = find("X"), find("y")
+    held_out = {part: (find(f"X{suffix}"), find(f"y{suffix}")) for part, suffix in _PARTS.items()} if x and y else {}
+    own = {name: values for name, values in arrays.items() if all(name not in pair for pair in held_out.values())}
+    guide = next((name for name in map(find, [*wanted, "y"]) if name in own), None) or max(
+        own, key=lambda n: own[n].size
+    )
+    rows = own[guide].size if own[guide].size in own[guide].shape else len(np.atleast_1d(own[guide]))
+    needed = {name for name in map(find, wanted) if name in own} | ({x} if x and guide == y else set())
+    fitting = {name: values for name, values in own.items() if rows in values.shape or name in needed}
+    tables = [_table(path, kind, fitting, rows, "train", x)]
+    for part, (x_part, y_part) in held_out.items():
+        if bool(x_part) != bool(y_part):
+            raise InputError(
+                f"{path}: {x_part or y_part} lacks its partner. Save both X{_PARTS[part]} and y{_PARTS[part]}."
+            )
+        if x and y and x_part and y_part and guide == y:
+            pair = {x: arrays[x_part], y: arrays[y_part]}
+            tables.append(_table(Path(f"{path} ({x_part}, {y_part})"), kind, pair, pair[y].size, part, x))
+    return tables
+
+
+def _table(path: Path, kind: str, arrays: dict[str, np.ndarray], rows: int, part: Part, x: str | None) -> Table:
+    columns: dict[str, np.ndarray] = {}
+    variables = {}
+    for name, values in arrays.items():
+        matrix = np.atleast_2d(values)
+        if rows not in matrix.shape:
+            sizes = listed(f"{each} is {'×'.join(map(str, array.shape))}" for each, array in arrays.items())
+            raise InputError(f"{path}: the variables differ in length ({sizes}). Save one value per row in each.")
+        vectors = matrix.T if len(matrix) == rows else matrix
+        variables[name] = [name] if len(vectors) == 1 else [f"{name}{i + 1}" for i in range(len(vectors))]
+        if clash := columns.keys() & set(variables[name]):
+            raise InputError(f"{path}: {listed(clash)} is both a variable and a matrix's column. Rename one.")
+        columns |= zip(variables[name], vectors, strict=True)
+    piece, size = Vectors(list(columns.values())), 8 * rows * len(columns)
+    return Table(str(path), list(columns), [piece], size, [kind], part, variables.get(x or ""), variables)
+
+
+def _load(path: Path, head: bytes) -> tuple[str, dict[str, Any]]:
+    if head.startswith(b"PK"):
+        with np.load(path, allow_pickle=False) as archive:
+            return "NumPy arrays", dict(archive)
+    if head.startswith(b"#"):
+        return "Octave text", read_octave(path.read_text(encoding="utf-8", errors="replace"))
+    if head.startswith(b"MATLAB 7.3"):
+        import h5py
+
+        with h5py.File(path) as file:
+            plain = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
+            # MATLAB stores a matrix transposed, and text as integers.
+            numeric = {name: item for name, item in plain.items() if item.attrs.get("MATLAB_class") != b"char"}
+            return "MAT v7.3", {name: np.asarray(item).T for name, item in numeric.items()}
+    from scipy.io import loadmat
+
+    return "MAT", loadmat(str(path), appendmat=False)

@@ -1,0 +1,185 @@
+"""Delimited text, plain or gzipped, in any common encoding."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import IO, TextIO
+
+import pyarrow as pa
+
+from biasreport.data.readers.layout import Layout, Row, find_layout, usual_length
+from biasreport.data.readers.records import BLOCK, Dialect, is_totals_row, split_lines, whole_records
+from biasreport.data.readers.table import Table
+from biasreport.data.spelling import looks_numeric
+from biasreport.errors import InputError
+from biasreport.spec.schema import Reading
+from biasreport.text import find_encoding
+
+SAMPLE_BYTES = 2**22  # for the encoding
+SAMPLE_LINES = 300  # for the layout
+DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+
+
+@dataclass(frozen=True)
+class TextSource:
+    content: Path | bytes
+    encoding: str = "utf-8"
+    gzipped: bool = False
+
+    def binary(self) -> IO[bytes]:
+        if isinstance(self.content, bytes):
+            return io.BytesIO(self.content)
+        return gzip.open(self.content) if self.gzipped else self.content.open("rb")  # type: ignore[return-value]
+
+    def text(self, start: int = 0, stop: int | None = None) -> TextIO:
+        file = self.binary()
+        file.seek(start)
+        if stop is not None:
+            with file as whole:
+                file = io.BytesIO(whole.read(stop - start))
+        return io.TextIOWrapper(file, self.encoding)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The records from byte `start` to byte `stop`, less `skip` lines at the top."""
+
+    source: TextSource
+    dialect: Dialect
+    start: int
+    stop: int | None
+    skip: int
+    first_line: int
+    drop_last: bool = False
+
+    def _blocks(self) -> Iterator[tuple[str, int]]:
+        with self.source.text(self.start, self.stop) as file:
+            for _ in range(self.skip):
+                file.readline()
+            line = self.first_line
+            for block in whole_records(file):
+                yield block.lstrip("\ufeff"), line
+                line += block.count("\n")
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        for block, following in pairwise(chain(self._blocks(), [None])):
+            assert block is not None
+            cells = self.dialect.columns(*block)
+            rows = len(cells[0]) - (self.drop_last and following is None)
+            if rows > 0:
+                yield [cells[column][:rows] for column in columns]
+
+    def locate(self, row: int) -> str:
+        lines = (line for block in self._blocks() for line, _ in self.dialect.records(*block))
+        return f"{self.dialect.line_word} {next(islice(lines, row, None))}"
+
+
+def open_delimited(path: Path, gzipped: bool, reading: Reading, wanted: Sequence[str]) -> Table:
+    source = TextSource(path.absolute(), gzipped=gzipped)
+    with source.binary() as file:
+        head = file.read(SAMPLE_BYTES)
+    if len(head) == SAMPLE_BYTES:  # do not end inside a character
+        head = head[: max(head.rfind(b"\n"), 0) & ~3] if b"\0" in head[:8] else head.rpartition(b"\n")[0] or head
+    if not (encoding := reading.encoding or find_encoding(head)):
+        raise InputError(f"{path}: this is not text, or a table format that can be read. Export it as CSV or xlsx.")
+    name = codecs.lookup(encoding).name.replace("ascii", "utf-8")
+    table = read_text(str(path), replace(source, encoding=name), reading, wanted)
+    return replace(table, size=path.stat().st_size * (4 if gzipped else 1), notes=[f"{name} text", *table.notes])
+
+
+def read_text(
+    label: str, source: TextSource, reading: Reading, wanted: Sequence[str], line_word: str = "line"
+) -> Table:
+    skip = reading.skip_rows or 0
+    with source.text() as file:
+        sample = "".join(islice(file, skip, skip + SAMPLE_LINES)).lstrip("\ufeff")
+    if re.search(r"[\x01-\x08\x0e-\x19]", sample[:2000]):
+        raise InputError(f"{label}: this is not text, or a table format that can be read. Export it as CSV or xlsx.")
+    delimiter = reading.delimiter
+    if told := re.match(r'"?sep=(.)"?\n', sample):  # Excel's way to name the delimiter
+        delimiter, sample, skip = delimiter or told[1], sample[told.end() :], skip + 1
+    delimiter = delimiter or max(DELIMITERS, key=lambda each: _merit(sample, each))
+    rows, lines = _rows(sample, delimiter)
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError(f"{label}: there are no rows{' after `skip_rows`' if skip else ''}. Check the file.")
+    layout = find_layout(rows, reading.header, wanted)
+    names = _with_row_names(layout, rows[layout.start :], delimiter)
+    named = max((n for n, name in enumerate(names, 1) if name), default=len(names))
+    dialect = Dialect(label, delimiter, len(names), named, layout.fields, line_word)
+    pieces = _stretches(source, dialect, skip + lines[layout.start])
+    notes = [f"separated by {DELIMITERS.get(delimiter, repr(delimiter))}"] * (line_word == "line") + layout.notes
+    if _ends_in_totals(pieces[-1]):
+        pieces[-1] = replace(pieces[-1], drop_last=True)
+        notes.append("a last row of totals skipped")
+    return Table(label, names, pieces, 0, notes, decimal=reading.decimal, semicolons=delimiter == ";")
+
+
+def _rows(sample: str, delimiter: str) -> tuple[list[Row], list[int]]:
+    """The sample's rows, and how many lines precede each, and the end."""
+    # A quote in a comment must not open a field.
+    sample = re.sub(r"\A(#.*\n|\s*\n)+", lambda top: top[0].replace('"', ""), sample)
+    reader, rows, lines = split_lines(sample, delimiter), [], [0]
+    try:
+        for row in reader:
+            rows.append(row)
+            lines.append(reader.line_num)
+    except csv.Error:  # an endless field; it is reported when the rows are read
+        pass
+    return rows, lines
+
+
+def _merit(sample: str, delimiter: str) -> float:
+    """High when the delimiter cuts the lines into equally many fields, and those are numbers."""
+    rows = [row for row in _rows(sample, delimiter)[0] if "".join(row).strip() and not row[0].startswith("#")][-40:]
+    if not rows or (fields := usual_length(rows)) == 1:
+        return 0.5 if delimiter == "," else 0  # one column
+    cells = [cell.strip() for row in rows if len(row) == fields for cell in row[:50] if cell.strip()] or [""]
+    words = [cell for cell in cells if not looks_numeric(cell)]
+    torn = sum(any(other in word for other in ("\t;,|" if delimiter == " " else "\t;")) for word in words)
+    regular = sum(len(row) == fields for row in rows) / len(rows)
+    return regular * (2 - (len(words) + torn) / len(cells)) * (0.8 if delimiter == " " else 1)
+
+
+def _with_row_names(layout: Layout, rows: list[Row], delimiter: str) -> list[str]:
+    """R leaves its row names out of the header. A comma there is as likely a decimal one, so it stays an error."""
+    rows = [row for row in rows if row]
+    if delimiter != "," and rows and all(len(row) == len(layout.names) + 1 and row[-1].strip() for row in rows):
+        firsts = [row[0].strip() for row in rows]
+        if len(set(firsts)) == len(firsts) and all(cell.isdecimal() or not looks_numeric(cell) for cell in firsts):
+            return ["", *layout.names]
+    return layout.names
+
+
+def _stretches(source: TextSource, dialect: Dialect, skip: int) -> list[Stretch]:
+    """Cuts a file at line ends outside quotes. A gzipped or UTF-16 one can only be read from its start."""
+    stretches = [Stretch(source, dialect, 0, None, skip, skip + 1)]
+    if source.gzipped or isinstance(source.content, bytes) or "\n".encode(source.encoding) != b"\n":
+        return stretches
+    size = source.content.stat().st_size
+    with source.binary() as file:
+        line = 1 + b"".join(file.readline(BLOCK) for _ in range(skip)).count(b"\n")
+        while (block := file.read(BLOCK) + file.readline(BLOCK)) and len(block) > BLOCK and block.endswith(b"\n"):
+            quotes = block.count(b'"')
+            while quotes % 2 and len(block) < BLOCK + 2**16 and (more := file.readline(BLOCK)):
+                block, quotes = block + more, quotes + more.count(b'"')
+            line += block.count(b"\n")
+            if (cut := file.tell()) + BLOCK // 8 > size:  # what little is left stays with this stretch
+                break
+            stretches[-1:] = [replace(stretches[-1], stop=cut), Stretch(source, dialect, cut, None, 0, line)]
+    return stretches
+
+
+def _ends_in_totals(last: Stretch) -> bool:
+    """Whether the last row alone is labelled as a total."""
+    with last.source.text(last.start) as file:
+        tail = ""
+        while block := file.read(BLOCK):
+            tail = (tail + block)[-(2**15) :]
+    rows = [row for row in _rows("\n".join(tail.split("\n")[1:]), last.dialect.delimiter)[0] if "".join(row).strip()]
+    return len(rows) > 2 and is_totals_row(rows[-1]) and not any(map(is_totals_row, rows[1:-1]))

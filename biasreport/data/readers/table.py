@@ -1,0 +1,74 @@
+"""What every reader gives: named columns, cut into pieces that any process can read on its own."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+import pyarrow as pa
+
+from biasreport.errors import InputError
+from biasreport.text import loosely, one_line
+
+BATCH_ROWS = 2**17
+BATCH_CELLS = 2**21
+
+Part = Literal["train", "validation", "test"]
+
+
+class Piece(Protocol):
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        """The cells of these columns, a bounded number of rows at a time."""
+
+    def locate(self, row: int) -> str:
+        """Where a user finds this piece's row, counted from 0: "line 12"."""
+
+
+@dataclass(frozen=True)
+class Table:
+    label: str
+    names: Sequence[str]  # "" for a column without one
+    pieces: Sequence[Piece]
+    size: int  # roughly, the bytes that its numbers take in memory
+    notes: Sequence[str]  # how it was read, for the report
+    part: Part = "train"
+    features: Sequence[str] | None = None  # where the format itself says which columns are features
+    variables: dict[str, list[str]] = field(default_factory=dict)  # a matrix's name, and its columns
+    decimal: str | None = None  # where the reader knows it
+    semicolons: bool = False  # then 1.234 may well be a thousand
+
+    @property
+    def columns(self) -> list[str]:
+        """A distinct name for every column. Repeats of a name are numbered."""
+        seen: dict[str, int] = {}
+        columns = []
+        for position, name in enumerate(self.names, 1):
+            name = name or f"column{position}"
+            seen[name] = seen.get(name, 0) + 1
+            columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        return columns
+
+    def matching(self, name: str) -> list[int]:
+        """The positions of the columns that a user may mean by this name."""
+        exact = [i for i, own in enumerate(self.names) if own == name.strip()]
+        return exact or [i for i, column in enumerate(self.columns) if loosely(column) == loosely(name)]
+
+
+def batch_rows(columns: int) -> int:
+    return max(min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)), 1)
+
+
+@contextmanager
+def reading_errors(label: str) -> Iterator[None]:
+    """Format libraries raise all sorts on a damaged file. Users get one sentence."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except UnicodeError:
+        raise InputError(f"{label}: part of the file is in another encoding. Set `dataset.encoding`.") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{label}: cannot read the file: {error.strerror}.") from None
+        cause = one_line(str(error))[:200].rstrip(".") or type(error).__name__
+        raise InputError(f"{label}: the file is damaged, or not a table ({cause}). Export it again.") from None
