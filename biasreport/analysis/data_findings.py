@@ -1,0 +1,141 @@
+"""Findings about the data. Each function is named for its code, and yields what was seen and what to do."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from biasreport.analysis.statistics import SIGNIFICANT, serial_correlation
+from biasreport.analysis.study import Study
+from biasreport.analysis.trainer import Trainer
+from biasreport.core.ridge import Ridge
+from biasreport.data.profile import MOST_HASHES
+from biasreport.results import Finding
+from biasreport.spec.experiment import Settings
+from biasreport.spec.split import Folds
+from biasreport.text import counted, listed, number
+
+RARE_ROWS = 10
+LEAK = 1e-13  # of the target's variance: below the rounding of a 7-digit number
+SPARE_ROWS = 10
+FAR = 0.1  # of the training range
+
+
+def rows_dropped(study: Study) -> Iterator[str]:
+    counts = study.dataset.survey.counts
+    if dropped := counts.read - int(counts.marks.sum()):
+        gaps = [f"{name} is missing in {count:,}" for name, count in counts.gaps.most_common() if count]
+        why = listed(gaps + ["a weight may be 0"] * bool(study.dataset.roles.weights), 5)
+        yield (
+            f"{dropped:,} of {counted(counts.read, 'row')} dropped: {why}. "
+            "To keep them, fill the gaps or leave those columns out of `features`."
+        )
+
+
+def columns_skipped(study: Study) -> Iterator[str]:
+    if skipped := study.dataset.skipped:
+        names = listed(f"{name} ({why})" for name, why in skipped.items())
+        yield (
+            f"Not used as features: {names}. To use one, name it in `features`; to order rows by a date, "
+            "set `split.time`."
+        )
+
+
+def constant_feature(study: Study) -> Iterator[str]:
+    if names := [feature.name for feature in study.features if feature.constant]:
+        yield (
+            f"Constant on the training rows, and so left out of the model: {listed(names)}. "
+            "Remove them from `features`."
+        )
+
+
+def duplicate_rows(study: Study) -> Iterator[str]:
+    profile = study.dataset.profile
+    if repeats := profile.duplicates():
+        how = " (estimated from a hash sample)" if profile.rows.sum() > MOST_HASHES else ""
+        yield (
+            f"{counted(repeats, 'row')} the same as an earlier one in every used column{how}. "
+            "Copies on both sides of a "
+            "split flatter the validation cost. Remove them, unless they are separate measurements."
+        )
+
+
+def rare_level(study: Study) -> Iterator[str]:
+    for feature in study.features:
+        if rare := [f"{level.name} ({level.rows})" for level in feature.levels if level.rows < RARE_ROWS]:
+            yield (
+                f"{feature.name} has levels with under {RARE_ROWS} training rows: {listed(rare, 6)}. "
+                "Their effects are guesses. Check their spelling, or merge them with other levels."
+            )
+
+
+def target_leak(study: Study) -> Iterator[str]:
+    summary, scaling = Trainer(study, Settings(), 1).prepare(~study.plan.test)
+    if summary.rows < scaling.terms + SPARE_ROWS or study.target_variance <= study.negligible:
+        return
+    path = Ridge(summary, scaling).path(np.zeros(1))
+    if 2 * summary.costs(path.betas)[0] < LEAK * study.target_variance:
+        owners = [feature.name for feature in study.features for _ in feature.inputs]
+        needed = np.abs(path.thetas[1:, 0]) > 1e-5 * study.target_variance**0.5
+        names = listed(dict.fromkeys(name for name, used in zip(owners, needed, strict=True) if used))
+        yield (
+            f"{study.dataset.roles.target} is, up to rounding, a linear combination of {names}. If it was computed "
+            "from them, the model only recovers that formula: leave them out of `features`."
+        )
+
+
+def ordered_rows(study: Study) -> Iterator[str]:
+    split, rows = study.plan.split, study.sample.take(~study.plan.test[study.sample.unit])
+    shuffled = isinstance(split.validation, Folds | float) or split.validation == "loo"
+    if rows.time is None or split.time or not split.shuffle or not shuffled:
+        return
+    dated = ~np.isnan(rows.time)
+    correlation, p = serial_correlation(rows.time[dated], rows.y[dated]) if dated.any() else (0, 1)
+    if p < SIGNIFICANT:
+        clock = study.dataset.roles.clock(study.dataset.survey.kinds)
+        yield (
+            f"The target follows its own past along {clock} (correlation {number(correlation, 2)} from one date to the "
+            f"next), yet rows are shuffled, so the model is scored on the neighbours of its training rows. To score it "
+            f"on the future, set `split.time` to {clock}."
+        )
+
+
+def extrapolation(study: Study) -> Iterator[str]:
+    dataset, worst = study.dataset, dict[str, float]()
+    for n, feature in enumerate(study.features):
+        if feature.levels or feature.constant:
+            continue
+        for (low, high), (least, most) in _ranges(study, n):
+            if high > low and (beyond := max(low - least, most - high) / (high - low)) > FAR:
+                worst[dataset.features[n]] = max(beyond, worst.get(feature.name, 0))
+    if worst:
+        names = listed((f"{name} (by {number(100 * beyond, 2)}% of it)" for name, beyond in worst.items()), 6)
+        yield (
+            f"Validation rows lie outside the training range of {names}. Polynomials swing widely out there, so a few "
+            "rows may decide the choice. Check them for mistakes, or put a skewed, positive feature in `dataset.log`."
+        )
+
+
+def _ranges(study: Study, feature: int) -> Iterator[tuple[tuple[float, float], tuple[float, float]]]:
+    """For each fold, a feature's range on the training rows and on the validation rows."""
+    if study.plan.method == "loo" and study.is_small and study.rows > 2:
+        values = np.sort(study.training.x[feature])
+        yield from (((values[1], values[-1]), (values[0],) * 2), ((values[0], values[-2]), (values[-1],) * 2))
+    else:
+        for fold in study.plan.folds:
+            yield study.dataset.span(feature, fold.train), study.dataset.span(feature, fold.validation)
+
+
+FINDINGS: list[Callable[[Study], Iterator[str]]] = [
+    target_leak,
+    ordered_rows,
+    rows_dropped,
+    columns_skipped,
+    constant_feature,
+    duplicate_rows,
+    rare_level,
+    extrapolation,
+]
+
+
+def data_findings(study: Study) -> list[Finding]:
+    return [Finding(code=find.__name__, message=message) for find in FINDINGS for message in find(study)]

@@ -1,0 +1,149 @@
+"""One dataset, summarised once for all the experiments and references that are run on it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from biasreport.analysis.features import describe_features
+from biasreport.core.basis import Basis, centre_of
+from biasreport.core.summary import Blocks, Summary, compact, summarise
+from biasreport.core.terms import MAX_TERMS
+from biasreport.data.dataset import Dataset
+from biasreport.data.passes import PlacedRows
+from biasreport.data.splits import BLOCKS, Fold
+from biasreport.errors import InputError
+from biasreport.model import basis_of
+from biasreport.workers import Workers
+
+MAX_SUMMARY_CELLS = 2**28
+NEGLIGIBLE = 1e-20  # of the target's variance: costs below this are equal
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """The factors of all units, stacked. With few rows, these are the rows themselves, in file order."""
+
+    basis: Basis
+    factor: np.ndarray
+    plain: np.ndarray | None  # the same without weights, if there are weights
+    unit: np.ndarray  # for each row of the factor
+    rows: np.ndarray  # how many rows of data it stands for
+    draw: np.ndarray  # what it is resampled with: its own row, its group or its block
+
+    def at(self, degree: int) -> Self:
+        basis = self.basis.at(degree)
+        if basis == self.basis:
+            return self
+        columns = np.append(np.arange(basis.terms.count() + 1), -1)
+        plain = None if self.plain is None else self.plain[:, columns]
+        return replace(self, basis=basis, factor=self.factor[:, columns], plain=plain)
+
+    def pick(self, which: np.ndarray, times: np.ndarray | None = None, plain: bool = False) -> Summary:
+        """A summary of these rows of the factor, each taken once, or `times` times."""
+        factor = (self.plain if plain and self.plain is not None else self.factor)[which]
+        if times is None:
+            return Summary(compact(factor), round(self.rows[which].sum()))
+        factor *= np.sqrt(times)[:, None]
+        return Summary(compact(factor), round(self.rows[which] @ times))
+
+    def of(self, units: np.ndarray, plain: bool = False) -> Summary:
+        return self.pick(units[self.unit], plain=plain)
+
+
+class Study:
+    def __init__(self, dataset: Dataset, workers: Workers, seed: int, private: bool) -> None:
+        self.dataset, self.plan, self.workers, self.seed = dataset, dataset.plan, workers, seed
+        self.features = describe_features(dataset, private)
+        self.sample = dataset.profile.sample
+        self.training = self.sample.take(self.plan.final[self.sample.unit])
+        self.weight_unit = 1.0 if self.training.weight is None else float(self.training.weight.max())
+        self.is_small = dataset.is_whole_in_sample
+        self._basis = basis_of(self.features, centre_of(self.training.y))
+        self._summaries: dict[bool, Summaries] = {}
+
+    @property
+    def has_one_feature(self) -> bool:
+        """Whether the model is a curve in one numeric feature."""
+        return self._basis.terms.levels == (0,)
+
+    @property
+    def rows(self) -> int:
+        return self.dataset.rows_in(~self.plan.test)
+
+    @property
+    def typical_folds(self) -> list[Fold]:
+        """The folds that learning curves, the bootstrap and the trees use. Under `time`, the one with the most rows."""
+        once = self.plan.folds[: len(self.plan.folds) // self.plan.repeats]
+        return once[-1:] if self.plan.split.time else once[:5]
+
+    @cached_property
+    def target_variance(self) -> float:
+        """Weighted, over the rows that are not test rows."""
+        factor = self.summaries(1, True).of(~self.plan.test).up_to(0)
+        return 2 * float(factor.costs(np.array([[factor.mean_target]]))[0])
+
+    @property
+    def negligible(self) -> float:
+        """Costs that differ by less than this are equal."""
+        return NEGLIGIBLE * self.target_variance + (1e-15 * self._basis.target_centre) ** 2 + 1e-300
+
+    def basis(self, degree: int, interactions: bool) -> Basis:
+        return replace(self._basis, degree=degree, interactions=interactions or len(self._basis.features) == 1)
+
+    def weights(self, rows: PlacedRows) -> np.ndarray:
+        return np.ones(len(rows)) if rows.weight is None else rows.weight / self.weight_unit
+
+    def check_size(self, degree: int, interactions: bool) -> None:
+        terms = self.basis(degree, interactions).terms.count()
+        remedy = "Lower `degree`, name fewer `features`, or set `interactions: false`"
+        if terms > MAX_TERMS:
+            raise InputError(
+                f"degree {degree} makes {terms:,} terms, over the limit of {MAX_TERMS:,}. {remedy}", ("degree",)
+            )
+        if min(self.rows, BLOCKS * terms) * terms > MAX_SUMMARY_CELLS:
+            problem = (
+                f"degree {degree} makes {terms:,} terms; on these rows that is over the limit of 2 GiB of summaries"
+            )
+            raise InputError(f"{problem}. {remedy}", ("degree",))
+
+    def summaries(self, degree: int, interactions: bool) -> Summaries:
+        """Rows are read again only for a higher degree than any before."""
+        basis = self.basis(degree, interactions)
+        known = self._summaries.get(basis.interactions)
+        if degree == 1 and self._summaries:
+            known = known or next(iter(self._summaries.values()))
+        if known is None or known.basis.degree < degree:
+            known = self.of_sample(basis) if self.is_small else self.of_all_rows(basis)
+            self._summaries[basis.interactions] = known
+        return replace(known.at(degree), basis=basis)
+
+    def of_sample(self, basis: Basis) -> Summaries:
+        rows = self.sample.take(~self.plan.test[self.sample.unit])
+        table = np.ascontiguousarray(basis.table(rows.x, rows.y))
+        weighted = table if rows.weight is None else table * np.sqrt(self.weights(rows))[:, None]
+        draw = np.arange(len(rows)) if rows.group is None else np.unique(rows.group, return_inverse=True)[1]
+        return Summaries(basis, weighted, None if rows.weight is None else table, rows.unit, np.ones(len(rows)), draw)
+
+    def of_all_rows(self, basis: Basis, units: np.ndarray | None = None, cuts: np.ndarray | None = None) -> Summaries:
+        """Of these units, or all but the test rows: a block for each unit, or for each stretch between `cuts`."""
+        task = partial(_summarise, basis, ~self.plan.test if units is None else units, cuts, self.weight_unit)
+        blocks = self.dataset.passes.run(task, Blocks.merged, "Summarising")
+        names = sorted(blocks.rows)
+        sizes = [len(blocks.weighted[name]) for name in names]
+        factor, plain = (
+            np.vstack([each.pop(n) for n in names]) if each else None for each in (blocks.weighted, blocks.plain)
+        )
+        assert factor is not None
+        block = np.repeat(names, sizes)
+        rows = np.repeat([blocks.rows[name] / size for name, size in zip(names, sizes, strict=True)], sizes)
+        return Summaries(basis, factor, plain, block, rows, block)
+
+
+def _summarise(
+    basis: Basis, units: np.ndarray, cuts: np.ndarray | None, weight_unit: float, rows: PlacedRows
+) -> Blocks:
+    rows = rows.take(units[rows.unit])
+    block = rows.unit if cuts is None else np.searchsorted(cuts, rows.index, "right")
+    return summarise(basis, rows.x, rows.y, None if rows.weight is None else rows.weight / weight_unit, block)

@@ -1,0 +1,107 @@
+"""Summaries of rows. A fit and its cost depend on rows only through FᵀF, where F = √w·[1, terms, y].
+
+So any matrix with the same FᵀF stands for those rows: summaries merge by stacking, and shrink to a triangle.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+
+from biasreport.core.basis import Basis
+
+SAFE_RCOND = 1e-8  # then a Gram matrix keeps eight digits of every sum of squares
+_FEW_COLUMNS = 16
+
+
+def triangle(matrix: np.ndarray) -> np.ndarray:
+    """R with RᵀR = matrixᵀmatrix: by Cholesky where that is shown to be safe, else by QR."""
+    rows, columns = matrix.shape
+    if rows >= 2 * columns > 2 * _FEW_COLUMNS:
+        gram = matrix.T @ matrix
+        norms = np.sqrt(gram.diagonal())
+        gram /= np.outer(norms, norms)
+        upper, failed = lapack.dpotrf(gram.T)
+        if not failed and lapack.dpocon(upper, np.abs(gram).sum(0).max())[0] > SAFE_RCOND:
+            return upper * norms
+    if not matrix.size:
+        return matrix[:0]
+    return np.triu(lapack.dgeqrf(matrix, lwork=32 * columns)[0][:columns])
+
+
+def compact(factor: np.ndarray) -> np.ndarray:
+    """Shrinks a factor where that saves more than it costs."""
+    return triangle(factor) if len(factor) >= 2 * factor.shape[1] else factor
+
+
+def centred(factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means of all columns but the first, and a factor of their deviations, by one Householder reflection."""
+    ones, rest = factor[:, 0], factor[:, 1:]
+    if not ones[1:].any():
+        return rest[0] / ones[0], rest[1:]
+    norm = np.copysign(np.linalg.norm(ones), ones[0])
+    sums = ones @ rest
+    return sums / norm**2, rest[1:] - np.outer(ones[1:], (sums / norm + rest[0]) / (norm + ones[0]))
+
+
+@dataclass(frozen=True)
+class Summary:
+    factor: np.ndarray  # (any number of rows, 1 + terms + 1)
+    rows: int
+
+    @property
+    def mean_weight(self) -> float:
+        return float(self.factor[:, 0] @ self.factor[:, 0]) / self.rows
+
+    @property
+    def mean_target(self) -> float:
+        return float(self.factor[:, 0] @ self.factor[:, -1]) / (self.rows * self.mean_weight)
+
+    def up_to(self, terms: int) -> Self:
+        if terms + 2 == self.factor.shape[1]:
+            return self
+        return type(self)(compact(np.column_stack([self.factor[:, : terms + 1], self.factor[:, -1]])), self.rows)
+
+    def mean_square(self, differences: np.ndarray) -> np.ndarray:
+        """Half the weighted mean square of polynomials, given as (1 + terms, polynomials)."""
+        return self._halved_mean(self.factor[:, : len(differences)] @ differences)
+
+    def costs(self, betas: np.ndarray) -> np.ndarray:
+        """Half the weighted mean squared error of each model in (1 + terms, models)."""
+        return self._halved_mean(self.factor[:, : len(betas)] @ betas - self.factor[:, -1:])
+
+    def _halved_mean(self, errors: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->j", errors, errors) / (2 * self.rows * self.mean_weight)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A factor for each unit of rows. `plain` has the same without weights, for scaling, if there are weights."""
+
+    weighted: dict[int, np.ndarray]
+    plain: dict[int, np.ndarray]
+    rows: Counter[int]
+
+    def merged(self, later: Self) -> Self:
+        for own, more in ((self.weighted, later.weighted), (self.plain, later.plain)):
+            for unit, factor in more.items():
+                own[unit] = compact(np.vstack([own[unit], factor])) if unit in own else factor
+        self.rows.update(later.rows)
+        return self
+
+
+def summarise(basis: Basis, x: np.ndarray, y: np.ndarray, weight: np.ndarray | None, unit: np.ndarray) -> Blocks:
+    order = np.argsort(unit.astype(np.int16), kind="stable")
+    sizes = np.bincount(unit)
+    step = max(2**19 // len(basis.terms.factors), 4 * len(basis.terms.factors))  # rows whose table fits the cache
+    blocks = Blocks({}, {}, Counter())
+    for each, stop in zip(np.flatnonzero(sizes).tolist(), np.cumsum(sizes[sizes > 0]).tolist(), strict=True):
+        for start in range(stop - sizes[each], stop, step):
+            rows = order[start : min(start + step, stop)]
+            table = basis.table(x.take(rows, axis=1), y[rows])
+            weighted = table if weight is None else table * np.sqrt(weight[rows, None])
+            plain = {} if weight is None else {each: compact(table)}
+            blocks.merged(Blocks({each: compact(weighted)}, plain, Counter({each: len(rows)})))
+    return blocks
