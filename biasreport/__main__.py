@@ -1,0 +1,24 @@
+"""The `biasreport` command's process: a quick start and a quick end."""
+
+import gc
+import io
+import os
+import sys
+
+
+def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it would start threads that the workers then forbid it to use
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own pool holds on to freed chunks
+    gc.set_threshold(200_000, 50)  # imports make many objects and next to no garbage
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    from biasreport.cli import run_command
+
+    code = run_command(sys.argv[1:])
+    # Taking the libraries apart, or waiting for a worker after Ctrl-C, would only delay the prompt.
+    os._exit(code)
+
+
+if __name__ == "__main__":
+    main()

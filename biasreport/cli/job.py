@@ -1,0 +1,45 @@
+"""One spec's part of `biasreport run`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from biasreport.cli.terminal import FAILED, complain, progress_bar, say
+from biasreport.errors import InputError
+from biasreport.report.content import summary_page
+from biasreport.report.folder import write_report
+from biasreport.report.terminal import as_text
+from biasreport.results import Results
+from biasreport.spec.loader import load_spec
+
+
+@dataclass
+class Job:
+    spec: Path
+    output: Path
+    formats: Sequence[str]
+    overrides: Sequence[str]
+    scheduler: str | None
+    show: bool
+    results: Results | None = None  # of the last run that finished
+
+    def run(self) -> int:
+        """Returns the exit code. Bad input is reported, and does not stop other jobs."""
+        try:
+            loaded = load_spec(self.spec, self.overrides)
+            from biasreport.runner import run_spec
+            from biasreport.workers import open_workers
+
+            with progress_bar() as progress, open_workers(self.scheduler, progress) as workers:
+                results = run_spec(loaded, workers)
+            report = write_report(results, self.output / results.name, self.formats)
+        except (InputError, OSError) as error:
+            return complain(error)
+        say(f"{as_text(summary_page(results))}\n\nReport: {report}")
+        if self.show and self.results is None:
+            import webbrowser
+
+            if not webbrowser.open(report.absolute().as_uri()):
+                say("No browser could be started. Open the report yourself.", err=True)
+        self.results = results
+        return 0 if results.passed else FAILED

@@ -1,0 +1,116 @@
+"""Commands that work from results."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from biasreport.cli.specs import reading_option
+from biasreport.cli.terminal import FAILED, progress_bar, say
+from biasreport.errors import InputError
+
+
+@click.command()
+@click.argument("report")
+@click.argument("data")
+@click.option("--experiment", metavar="NAME", help="Default: the best.")
+@reading_option
+def predict(report: str, data: str, experiment: str | None, overrides: tuple[str, ...]) -> None:
+    """Print DATA as CSV, with predictions and 95% intervals.
+
+    REPORT is a report folder, a results.json, a report.html or a spec.
+    """
+    import numpy as np
+
+    from biasreport.data.readers import find_files, open_table
+    from biasreport.predict import choose_experiment, write_predictions
+    from biasreport.spec.loader import load_reading
+    from biasreport.versions import open_version
+
+    with progress_bar() as progress:
+        results = open_version(report, progress).results
+    chosen, trained = choose_experiment(results, experiment), results.spec["dataset"]
+    reading = load_reading({key: trained[key] for key in ("missing", "dates") if key in trained}, overrides)
+    tables = [open_table(path, reading, results.dataset.features)[0] for path in find_files(Path(), data)]
+    with np.errstate(all="ignore"):
+        for note in write_predictions(results, chosen, tables, reading, sys.stdout.buffer):
+            say(note, err=True)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new", required=False)
+@click.option(
+    "--format", "form", type=click.Choice(["text", "md", "json", "html"]), help="Default: as FILE ends, or text."
+)
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path, dir_okay=False), metavar="FILE", help="Write here instead."
+)
+@click.option("--exit-code", is_flag=True, help="Exit 1 unless the two are identical.")
+@click.option(
+    "--fail-if-worse",
+    "percent",
+    type=click.FloatRange(min=0),
+    metavar="PERCENT",
+    help="Exit 1 if the best validation cost rose by more, or cannot be compared.",
+)
+def diff(
+    old: str, new: str | None, form: str | None, output: Path | None, exit_code: bool, percent: float | None
+) -> int:
+    """Compare two versions: what changed, what it did, and is that real?
+
+    OLD and NEW are each a spec, a report folder, a results.json, a report.html or REV:path/to/spec.yaml.
+    One spec alone is compared with its version in HEAD.
+    """
+    from biasreport.diff.compare import compare, gate_failure
+    from biasreport.diff.output import render_diff, save_diff
+    from biasreport.versions import open_pair
+
+    if percent is not None and not percent < float("inf"):
+        raise InputError("--fail-if-worse needs a number, such as 5.")
+    with progress_bar() as progress:
+        before, after = open_pair(old, new, progress)
+    found = compare(before.results, after.results, [*before.notes, *after.notes])
+    ending = output.suffix.lower().lstrip(".") if output else ""
+    text = render_diff(found, before, after, form or (ending if ending in ("md", "json", "html") else "text"))
+    if output:
+        save_diff(text, output, [old, new or old])
+    else:
+        click.echo(text)
+    failures = [gate_failure(found, percent)] if percent is not None else []
+    failures += ["The two versions differ."] if exit_code and not found.identical else []
+    for failure in filter(None, failures):
+        say(f"Gate failed: {failure}", err=True)
+    return FAILED if any(failures) else 0
+
+
+@click.command()
+@click.argument("reports", nargs=-1, required=True, metavar="REPORT...")
+@click.option(
+    "--to", "folder", type=click.Path(path_type=Path, file_okay=False), metavar="DIR", help="The site's folder."
+)
+@click.option("--branch", metavar="NAME", help="The site's git branch, such as gh-pages.")
+@click.option("--remote", metavar="NAME", help="Whose branch to build on. Default: origin.")
+@click.option("--push", is_flag=True, help="Push the branch. It is never forced.")
+@click.option("--name", metavar="NAME", help="The history to add one report to. Default: the spec's stem.")
+def publish(
+    reports: tuple[str, ...], folder: Path | None, branch: str | None, remote: str | None, push: bool, name: str | None
+) -> None:
+    """Add reports to a static site that keeps every version."""
+    if (folder is None) == (branch is None) or (folder and (remote or push)):
+        raise InputError("Give either --to DIR, or --branch NAME with any --remote and --push.")
+    if name and len(reports) > 1:
+        raise InputError("--name is for one report. Publish them one at a time.")
+    from biasreport.publish.branch import publish_to_branch
+    from biasreport.publish.folder import publish_to_folder
+    from biasreport.versions import open_version
+
+    with progress_bar() as progress:
+        versions = [open_version(report, progress) for report in dict.fromkeys(reports)]
+    say(
+        "\n".join(
+            publish_to_folder(folder, versions, name)
+            if folder
+            else publish_to_branch(str(branch), remote, push, versions, name)
+        )
+    )

@@ -1,0 +1,125 @@
+"""Commands that take or make a spec."""
+
+from pathlib import Path
+
+import click
+
+from biasreport.cli.terminal import complain, progress_bar, say
+from biasreport.errors import InputError
+
+FORMATS = ("html", "md", "json")
+
+specs_argument = click.argument("specs", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="SPEC...")
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a key, such as experiments.auto.degree=3."
+)
+reading_option = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Say how to read DATA, such as dataset.skip_rows=60."
+)
+
+
+def _formats(context: click.Context, option: click.Parameter, text: str) -> list[str]:
+    formats = [name.strip().lower() for name in text.split(",")]
+    if not set(formats) <= set(FORMATS):
+        raise click.BadParameter(f"list some of {','.join(FORMATS)}, not {text!r}")
+    return formats
+
+
+@click.command()
+@specs_argument
+@click.option(
+    "-o", "--output", default="output", type=click.Path(path_type=Path), metavar="DIR", help="Default: output."
+)
+@click.option(
+    "--format", "formats", default=",".join(FORMATS), callback=_formats, metavar="LIST", help="Default: html,md,json."
+)
+@set_option
+@click.option("--open", "show", is_flag=True, help="Open the report in a browser.")
+@click.option("--watch", is_flag=True, help="Run again whenever a spec or its data is saved.")
+@click.option("--scheduler", metavar="ADDRESS", help="Read and summarise the data on a Dask cluster.")
+def run(
+    specs: tuple[Path, ...],
+    output: Path,
+    formats: list[str],
+    overrides: tuple[str, ...],
+    show: bool,
+    watch: bool,
+    scheduler: str | None,
+) -> int:
+    """Run specs, and write each one's report to DIR/<spec's stem>/."""
+    specs = tuple({spec.resolve(): spec for spec in specs}.values())
+    if len({spec.stem.casefold() for spec in specs}) < len(specs):
+        raise InputError(
+            "Two of these specs have one name, and would share a folder. Rename one, or run them with different -o."
+        )
+    from biasreport.cli.job import Job
+
+    jobs = [Job(spec, output, formats, overrides, scheduler, show) for spec in specs]
+    if watch:
+        from biasreport.cli.watch import watch_jobs
+
+        watch_jobs(jobs)
+    return max([job.run() for job in jobs])
+
+
+@click.command()
+@specs_argument
+@set_option
+def validate(specs: tuple[Path, ...], overrides: tuple[str, ...]) -> int:
+    """Check specs and their data, without fitting."""
+    from biasreport.analysis.description import reading_notes
+    from biasreport.runner import open_study
+    from biasreport.spec.loader import load_spec
+    from biasreport.text import counted, listed
+    from biasreport.workers import open_workers
+
+    code = 0
+    for spec in specs:
+        try:
+            loaded = load_spec(spec, overrides)
+            with progress_bar() as progress, open_workers(progress=progress) as workers:
+                study = open_study(loaded, workers)
+        except InputError as error:
+            code = complain(error)
+            continue
+        dataset, counts = study.dataset, study.dataset.survey.counts
+        say(f"{spec} is valid. Read as: {', '.join(reading_notes(study))}.")
+        say(
+            f"  {dataset.roles.target} from {listed(dataset.features, 30)}; "
+            f"{counts.marks.sum():,} of {counted(counts.read, 'row')} used."
+        )
+        if dataset.skipped:
+            say(f"  Skipped: {listed(f'{name} ({why})' for name, why in dataset.skipped.items())}.")
+    return code
+
+
+@click.command()
+@click.argument("data")
+@click.option("--target", metavar="NAME", help="The column to predict. Default: y, or else the last numeric column.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="SPEC", help="Default: <data's stem>.yaml.")
+@reading_option
+def init(data: str, target: str | None, output: Path | None, overrides: tuple[str, ...]) -> None:
+    """Write a commented spec for a data file. Never overwrites."""
+    import re
+    import shlex
+
+    from biasreport.spec.loader import load_reading
+    from biasreport.starter import write_starter
+    from biasreport.workers import open_workers
+
+    stem = re.sub(r"[*?\[\]]", "", Path(data.removesuffix(".gz")).stem).strip("-_. ")
+    path = output or Path(f"{stem or 'spec'}.yaml")
+    with progress_bar() as progress, open_workers(progress=progress) as workers:
+        chosen = write_starter(data, target, path, load_reading({}, overrides), workers)
+    say(f"Wrote {path}, which predicts {chosen}{'' if target else ' (choose another with --target)'}.")
+    say(f"Next: biasreport run {shlex.quote(str(path))} --open")
+
+
+@click.command()
+def schema() -> None:
+    """Print the spec's JSON Schema, for editors."""
+    import json
+
+    from biasreport.spec.schema import Spec
+
+    say(json.dumps(Spec.model_json_schema(), indent=2, ensure_ascii=False))

@@ -1,0 +1,1 @@
+"""Two versions of a spec: what changed, what it did, and whether that is real."""

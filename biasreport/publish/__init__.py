@@ -1,0 +1,1 @@
+"""Reports to a static site that keeps every version. `site` decides what to write; a folder or a branch stores it."""

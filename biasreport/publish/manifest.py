@@ -1,0 +1,39 @@
+"""`biasreport-site.json`: every report on a site and its versions. This is stored data, like the results."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from biasreport.diff.paired import Assessment
+from biasreport.results import Number, Record, Verdict
+
+FORMAT = 1
+MANIFEST = "biasreport-site.json"
+
+Folder = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$")]
+
+
+class Entry(Record):
+    folder: Folder  # holds report.html, and diff.html after the first
+    digest: str  # of the results
+    title: str
+    headline: str
+    model: str
+    verdict: Verdict
+    validation_cost: Number
+    test_cost: Number
+    assessment: Assessment | None  # against the version before
+
+
+class History(Record):
+    name: str
+    folder: Folder
+    source: str | None
+    target: str
+    data: str
+    versions: Annotated[list[Entry], Field(min_length=1)]
+
+
+class Manifest(Record):
+    format: Literal[1] = 1
+    reports: list[History]

@@ -1,0 +1,28 @@
+"""Results as `biasreport.run` returns them: they display in a notebook, and can be saved."""
+
+import html
+from collections.abc import Collection
+from os import PathLike
+from pathlib import Path
+
+from biasreport.report.content import report_page, summary_page
+from biasreport.report.folder import FORMATS, write_report
+from biasreport.report.render import as_html
+from biasreport.report.terminal import as_text
+from biasreport.results import Results
+
+
+class Report(Results):
+    def save(self, folder: str | PathLike[str], formats: Collection[str] = FORMATS) -> Path:
+        """Writes the files that `biasreport run` would, straight into `folder`, and returns the one to read."""
+        return write_report(self, Path(folder), formats)
+
+    def __repr__(self) -> str:
+        return as_text(summary_page(self))
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the report's styles and the notebook's leave each other alone."""
+        page = html.escape(as_html(report_page(self)))
+        return f'<iframe title="Report" sandbox srcdoc="{page}" style="width: 100%; height: 720px; border: 0"></iframe>'
