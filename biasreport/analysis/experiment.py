@@ -57,7 +57,7 @@ def run_experiment(
         residuals=[] if shown is None else views.rounded(shown.y - predictor.values(shown.x)),
         trace=final.trace,
     )
-    return Outcome(result, row.scorer.only(found.selected[1]), final.tester)
+    return Outcome(result, row.scorer_of(found.selected[1]), final.tester)
 
 
 def _grid_points(found: Search) -> list[results.GridPoint]:
@@ -73,4 +73,5 @@ def _grid_points(found: Search) -> list[results.GridPoint]:
         )
         for row in found.rows
         for n, penalty in enumerate(found.lambdas)
+        if n >= row.skipped
     ]

@@ -39,8 +39,7 @@ def fit_final(trainer: Trainer, found: Search) -> Final:
     classical = not penalty and not fits.undetermined
     errors, spread = np.full(len(beta), np.nan), dict[str, Any]()
     if classical or scaling.terms <= MOST_TERMS_WITH_LEVERAGE:
-        ridge = Ridge(summary, scaling)
-        uncertainty, spare = ridge.uncertainty(penalty), ridge.spare_rows(penalty)
+        uncertainty, spare = Ridge(summary, scaling).uncertainty(penalty)
         if classical and trainer.is_exact and study.is_small and scaling.intercept and scaling.gain.all():
             rows = study.training
             precise = coefficients.polished(basis, beta, uncertainty, rows.x, rows.y, study.weights(rows))
@@ -89,7 +88,7 @@ def _residual_quantiles(trainer: Trainer, found: Search) -> tuple[float, float] 
     if not len(rows):
         return None
     weight = study.weights(rows)
-    errors = found.rows[row].scorer.only(column).errors(rows.x, rows.y, weight, rows.unit) * np.sqrt(
+    errors = found.rows[row].scorer_of(column).errors(rows.x, rows.y, weight, rows.unit) * np.sqrt(
         weight / weight.mean()
     )
     low, high = np.quantile(errors, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")

@@ -27,6 +27,28 @@ class Row:
     converged: np.ndarray
     undetermined: bool
     scorer: Scorer
+    skipped: int = 0  # the first λs, which were not tried
+
+    def scorer_of(self, column: int) -> Scorer:
+        return self.scorer.only(column - self.skipped)
+
+    def after(self, skipped: int) -> "Row":
+        """The same, in a grid that has this many smaller λs."""
+        padded = {
+            name: np.pad(getattr(self, name), (skipped, 0), constant_values=np.inf)
+            for name in ("train", "validation", "error")
+        }
+        iterations = None if self.iterations is None else np.pad(self.iterations, (skipped, 0))
+        converged = np.pad(self.converged, (skipped, 0), constant_values=True)
+        return Row(
+            self.degree,
+            **padded,
+            iterations=iterations,
+            converged=converged,
+            undetermined=self.undetermined,
+            scorer=self.scorer,
+            skipped=skipped,
+        )
 
 
 @dataclass(frozen=True)

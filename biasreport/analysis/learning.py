@@ -36,7 +36,7 @@ def learning_curve(trainer: Trainer, penalty: float) -> list[CurvePoint]:
     runs = int(
         np.clip(WORK / summaries.factor.size / summaries.factor.shape[1], 1, MOST_RUNS if trainer.is_exact else 5)
     )
-    runs = runs if study.is_small else min(runs, 5)
+    runs = runs if study.is_small else min(runs, 3)
     folds = study.typical_folds[-1:] if order == "file" and not study.is_small else study.typical_folds[:runs]
     smallest = min(study.dataset.rows_in(fold.train) for fold in folds)
     sizes = _sizes(smallest, order, SIZES if runs > 1 else SIZES // 2 + 1)

@@ -1,6 +1,6 @@
 """What can be reached on these splits, whatever the spec tried: the yardstick for every verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,37 +9,60 @@ from biasreport.analysis.study import Study
 from biasreport.core.trees import boosted_cost
 from biasreport.spec.experiment import Settings
 
-BUDGET = Budget(terms=300, work=6e9, always_terms=40)
+BUDGET = Budget(terms=400, work=6e9, always_terms=40)
 TREE_CELLS = 100_000  # rows × inputs × folds
+SKEWED = 1.0
 
 
 @dataclass(frozen=True)
 class References:
-    polynomials: list[Search]
-    trees: float  # a validation cost, like the next; infinite if they were not run
-    mean: float  # always predicting the training mean
+    polynomial: Search  # the best on the spec's own features
+    logged: Search | None  # the best with logarithms of the features in `logs`
+    logs: list[str]
+    mean: float  # the validation cost of always predicting the training mean
+    trees: float = np.inf  # their validation cost, if they were run
 
     @property
     def best(self) -> Search:
-        return min(self.polynomials, key=lambda found: found.costs.min())
+        return min(filter(None, [self.polynomial, self.logged]), key=lambda found: found.costs.min())
 
 
 def reference_settings(study: Study) -> list[Settings]:
     """Centred and z-scored, so that no unit or offset matters. Without products, far higher degrees are affordable."""
     several = len(study.basis(1, True).features) > 1
-    return [Settings(center=True, interactions=interactions) for interactions in ([True, False] if several else [True])]
+    return [Settings(center=True, interactions=products) for products in ([True, False] if several else [True])]
 
 
 def find_references(study: Study) -> References:
-    searches = [search(study, settings, BUDGET, with_errors=False) for settings in reference_settings(study)]
-    flat, costs = study.summaries(1, True), []
-    for fold in study.plan.folds:
-        mean = flat.of(fold.train).mean_target
-        costs.append(flat.of(fold.validation).costs(np.array([[mean]]))[0])
-    found = References(searches, np.inf, float(np.mean(costs)))
+    skewed = skewed_features(study)
+    logged = _best_polynomial(study.with_logs(skewed)) if skewed else None
+    found = References(_best_polynomial(study), logged, [study.features[n].name for n in skewed], _mean_cost(study))
     if study.has_one_feature or found.best.costs.min() <= 1e-4 * found.mean:  # steps cannot win on a precise fit
         return found
-    return References(searches, _tree_cost(study, found.best), found.mean)
+    return replace(found, trees=_tree_cost(study, found.best))
+
+
+def skewed_features(study: Study) -> list[int]:
+    """The positive features with a long tail that a logarithm takes away."""
+
+    def skewness(values: np.ndarray) -> float:
+        deviations = values / np.abs(values).max() - np.mean(values / np.abs(values).max())
+        return float(np.mean(deviations**3) / np.mean(deviations**2) ** 1.5)
+
+    plain = (n for n, each in enumerate(study.features) if each.kind == "number" and not each.log and not each.constant)
+    positive = {n: study.training.x[n] for n in plain if study.dataset.span(n, ~study.plan.test)[0] > 0}
+    return [n for n, x in positive.items() if skewness(x) > max(SKEWED, 1.5 * abs(skewness(np.log(x))))]
+
+
+def _best_polynomial(study: Study) -> Search:
+    searches = (search(study, settings, BUDGET, with_errors=False) for settings in reference_settings(study))
+    return min(searches, key=lambda found: found.costs.min())
+
+
+def _mean_cost(study: Study) -> float:
+    flat = study.summaries(1, True)
+    costs = [flat.of(fold.validation).costs(np.array([[flat.of(fold.train).mean_target]])) for fold in study.plan.folds]
+    return float(np.mean(costs))
 
 
 def _tree_cost(study: Study, polynomial: Search) -> float:
@@ -50,10 +73,11 @@ def _tree_cost(study: Study, polynomial: Search) -> float:
     train, scored = (np.array([getattr(fold, part)[rows.unit] for fold in folds]) for part in ("train", "validation"))
     if not (train.any(1).all() and scored.any(1).all()):
         return np.inf
-    trees = boosted_cost(inputs, rows.y - rows.y.mean(), weight, train, scored)
     row, column = polynomial.simplest_within(0)
-    scorer, costs = polynomial.rows[row].scorer.only(column), []
+    scorer, costs = polynomial.rows[row].scorer_of(column), []
     for held in scored:
         errors = scorer.errors(rows.x[:, held], rows.y[held], weight[held], rows.unit[held])[0, 0]
         costs.append(np.average(errors**2, weights=weight[held]) / 2)
-    return float(np.nan_to_num(trees * polynomial.costs[row, column] / np.mean(costs), nan=np.inf))
+    to_beat = float(np.mean(costs))
+    trees = boosted_cost(inputs, rows.y - rows.y.mean(), weight, train, scored, to_beat)
+    return float(np.nan_to_num(polynomial.costs[row, column] * trees / np.float64(to_beat), nan=np.inf, posinf=np.inf))

@@ -67,8 +67,15 @@ def search(study: Study, settings: Settings, budget: Budget = AUTO, with_errors:
     degrees = first_degrees(study, settings, budget)
     lambdas = _lambdas(study, settings, degrees[-1])
     rows: list[Row] = []
+    found = Search(settings, lambdas, [], study.negligible)
     while degrees:
-        rows += evaluate(trainer_for(study, settings, degrees[-1]), degrees, lambdas, with_errors)
+        skipped = 0
+        if rows and settings.lambdas == "auto" and _terms(study, settings, degrees[-1]) > CHEAP_TERMS:
+            # More terms do not need a far smaller penalty, and tiny ones are the slow ones to solve.
+            best = found.simplest_within(0.01 * found.costs.min())
+            skipped = int(np.searchsorted(lambdas, lambdas[best[1]] / 100))
+        tried = evaluate(trainer_for(study, settings, degrees[-1]), degrees, lambdas[skipped:], with_errors)
+        rows += [row.after(skipped) for row in tried]
         found = Search(settings, lambdas, rows, study.negligible)
         degrees = _further_degrees(study, found, budget) if settings.degree == "auto" else []
     if not any(np.isfinite(row.validation if study.plan.method != "none" else row.train).any() for row in rows):
@@ -116,15 +123,15 @@ def first_degrees(study: Study, settings: Settings, budget: Budget = AUTO) -> li
         return list(settings.degree)
     most = FIRST_DEGREES if study.has_one_feature and settings.optimizer.method == "exact" else 5
     allowed = _allowed(study, settings, budget)[:most]
-    return [degree for degree in allowed if degree <= 2 or _terms(study, settings, degree) <= CHEAP_TERMS]
+    return [degree for degree in allowed if degree == 1 or _terms(study, settings, degree) <= CHEAP_TERMS]
 
 
 def _further_degrees(study: Study, found: Search, budget: Budget) -> list[int]:
     """More degrees while the cost still falls. The last two count: an odd curve gains only at every other."""
     settings, best = found.settings, found.costs.min(1)
     further = _allowed(study, settings, budget)[len(best) :]
-    if not further or len(best) < 2:
-        return []
+    if not further or len(best) == 1:
+        return further[:1]
     cheap = [degree for degree in further[:4] if _terms(study, settings, degree) <= CHEAP_TERMS]
     recent = 2 if cheap and len(best) > 2 else 1
     error = found.error(found.simplest_within(0)) or 0.01 * best.min()

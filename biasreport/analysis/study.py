@@ -1,13 +1,15 @@
 """One dataset, summarised once for all the experiments and references that are run on it."""
 
-from dataclasses import dataclass, replace
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from biasreport.analysis.features import describe_features
-from biasreport.core.basis import Basis, centre_of
+from biasreport.core.basis import Basis, Input, centre_of
 from biasreport.core.summary import Blocks, Summary, compact, summarise
 from biasreport.core.terms import MAX_TERMS
 from biasreport.data.dataset import Dataset
@@ -18,6 +20,7 @@ from biasreport.model import basis_of
 from biasreport.workers import Workers
 
 MAX_SUMMARY_CELLS = 2**28
+_CELLS_REMEMBERED = 2**20
 NEGLIGIBLE = 1e-20  # of the target's variance: costs below this are equal
 
 
@@ -31,6 +34,7 @@ class Summaries:
     unit: np.ndarray  # for each row of the factor
     rows: np.ndarray  # how many rows of data it stands for
     draw: np.ndarray  # what it is resampled with: its own row, its group or its block
+    _known: dict[tuple[bytes, bool], Summary] = field(default_factory=dict, init=False)
 
     def at(self, degree: int) -> Self:
         basis = self.basis.at(degree)
@@ -44,12 +48,16 @@ class Summaries:
         """A summary of these rows of the factor, each taken once, or `times` times."""
         factor = (self.plain if plain and self.plain is not None else self.factor)[which]
         if times is None:
-            return Summary(compact(factor), round(self.rows[which].sum()))
+            return Summary(compact(factor, once=True), round(self.rows[which].sum()))
         factor *= np.sqrt(times)[:, None]
-        return Summary(compact(factor), round(self.rows[which] @ times))
+        return Summary(compact(factor, once=True), round(self.rows[which] @ times))
 
     def of(self, units: np.ndarray, plain: bool = False) -> Summary:
-        return self.pick(units[self.unit], plain=plain)
+        key = np.packbits(units).tobytes(), plain and self.plain is not None
+        summary = self._known.get(key) or self.pick(units[self.unit], plain=plain)
+        if summary.factor.size * (len(self._known) + 1) <= _CELLS_REMEMBERED:
+            self._known[key] = summary
+        return summary
 
 
 class Study:
@@ -92,6 +100,15 @@ class Study:
     def basis(self, degree: int, interactions: bool) -> Basis:
         return replace(self._basis, degree=degree, interactions=interactions or len(self._basis.features) == 1)
 
+    def with_logs(self, features: Sequence[int]) -> "Study":
+        """The same rows and splits, with the logarithms of these features."""
+        twin, inputs = copy.copy(self), []
+        for each in self._basis.features:
+            logs = np.log(self.training.x[each.feature]) if each.feature in features else None
+            inputs.append(each if logs is None else Input(each.feature, centre_of(logs), float(np.ptp(logs)), log=True))
+        twin._basis, twin._summaries = replace(self._basis, features=tuple(inputs)), {}
+        return twin
+
     def weights(self, rows: PlacedRows) -> np.ndarray:
         return np.ones(len(rows)) if rows.weight is None else rows.weight / self.weight_unit
 
@@ -117,7 +134,7 @@ class Study:
         if known is None or known.basis.degree < degree:
             known = self.of_sample(basis) if self.is_small else self.of_all_rows(basis)
             self._summaries[basis.interactions] = known
-        return replace(known.at(degree), basis=basis)
+        return known if known.basis == basis else replace(known.at(degree), basis=basis)
 
     def of_sample(self, basis: Basis) -> Summaries:
         rows = self.sample.take(~self.plan.test[self.sample.unit])

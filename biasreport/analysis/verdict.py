@@ -12,6 +12,7 @@ DOUBTFUL = (1.25, 1.6)  # with few rows, a ratio in this range could be luck
 FEW_ROWS = 100
 TOO_FEW_ROWS = 10
 HELPFUL_GAP = 0.4  # of the validation cost
+WORTH_LOGS = 0.95  # of the cost without them
 WORTH_SUGGESTING = 0.9  # of the validation cost
 
 
@@ -39,7 +40,7 @@ def diagnose(study: Study, found: Search, references: References) -> Diagnosis:
         mean_cost=references.mean,
         ratio=cost / level,
         gap_share=gap_share,
-        suggestion=_suggestion(found, references.best, cost - study.negligible),
+        suggestion=_suggestion(study, found, references, cost - study.negligible),
     )
     return Diagnosis(verdict, more_data, evidence)
 
@@ -54,8 +55,11 @@ def judge(train: float, validation: float, floor: float, rows: int) -> Verdict:
     return "high_bias" if train - floor > validation - train else "high_variance"
 
 
-def _suggestion(found: Search, reference: Search, cost: float) -> Suggestion | None:
+def _suggestion(study: Study, found: Search, references: References, cost: float) -> Suggestion | None:
     """The simplest reference within 2% of the best, as an edit that reproduces it."""
+    reference, log = references.polynomial, []
+    if references.logged and references.logged.costs.min() < WORTH_LOGS * reference.costs.min():
+        reference, log = references.logged, [*study.dataset.roles.log, *references.logs]
     row, column = reference.simplest_within(0.02 * reference.costs.min())
     if not reference.costs[row, column] < WORTH_SUGGESTING * cost:
         return None
@@ -67,4 +71,4 @@ def _suggestion(found: Search, reference: Search, cost: float) -> Suggestion | N
     if not edit["lambda"] and not reference.rows[row].undetermined:
         same_either_way |= {"center", "normalization"}
     edit |= {key: value for key, value in theirs.items() if own[key] != value and key not in same_either_way}
-    return Suggestion(edit=edit, validation_cost=reference.costs[row, column])
+    return Suggestion(edit=edit, log=log, validation_cost=reference.costs[row, column])

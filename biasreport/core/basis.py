@@ -19,6 +19,7 @@ class Input:
     centre: float = 0.0
     scale: float = 1.0
     codes: tuple[float, ...] = ()
+    log: bool = False  # to try a logarithm that the spec does not take
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Basis:
             if feature.codes:
                 t[at : at + size] = values == np.array(feature.codes)[:, None]
             else:
-                t[at] = (values - feature.centre) / feature.scale
+                t[at] = ((np.log(values) if feature.log else values) - feature.centre) / feature.scale
             at += size
         return t
 

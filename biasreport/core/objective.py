@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from biasreport.core.scaling import Scaling
-from biasreport.core.summary import Summary, compact
+from biasreport.core.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Objective:
 
     @classmethod
     def of(cls, summary: Summary, scaling: Scaling) -> Self:
-        factor = compact(summary.factor) / np.sqrt(summary.mean_weight)
+        factor = summary.normalised.factor
         return cls(scaling.design(factor), scaling.target(factor), summary.rows)
 
     @cached_property

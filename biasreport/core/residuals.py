@@ -54,14 +54,14 @@ class LeaveOneOut:
 
     @classmethod
     def of(cls, ridge: Ridge, lambdas: np.ndarray, mean_weight: float) -> "LeaveOneOut":
-        sigma, along, *_ = ridge.spectrum.directions
-        root, sigma = np.sqrt(lambdas), sigma[:, None]
+        directions = ridge.spectrum.directions()
+        root, sigma = np.sqrt(lambdas), directions.sigma[:, None]
         lost = 1 / (1 + (sigma / root) ** 2)
         limit = (np.hypot(sigma.min(initial=np.inf), root) / np.hypot(sigma, root)) ** 2
         free = ((int(ridge.scaling.intercept), 0), (0, 0))  # the intercept loses nothing
         unpenalised = ridge.path(np.zeros(1)).betas[:, 0]
-        parts = np.pad(along, free[0]), np.pad(lost, free), np.pad(limit, free)
-        return cls(ridge.scaling.basis, ridge.orthonormal(), unpenalised, *parts, mean_weight)
+        parts = np.pad(directions.along, free[0]), np.pad(lost, free), np.pad(limit, free)
+        return cls(ridge.scaling.basis, ridge.orthonormal(directions), unpenalised, *parts, mean_weight)
 
     @property
     def models(self) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 
 from biasreport.core.normal import normal_path
 from biasreport.core.scaling import Scaling
-from biasreport.core.spectrum import Spectrum
-from biasreport.core.summary import Summary, centred
+from biasreport.core.spectrum import Directions, Spectrum
+from biasreport.core.summary import Summary
 from biasreport.core.terms import dense
 
 MANY_TERMS = 40
@@ -29,10 +29,10 @@ class Ridge:
     def __init__(self, summary: Summary, scaling: Scaling) -> None:
         self.rows, self.scaling = summary.rows, scaling
         self._active = np.flatnonzero(scaling.gain)
-        weight = summary.mean_weight
-        self._factor = summary.factor if abs(weight - 1) < 1e-15 else summary.factor / np.sqrt(weight)
+        summary = summary.normalised
+        self._factor = summary.factor
         if scaling.intercept:
-            self._means, deviations = centred(self._factor)
+            self._means, deviations = summary.centred
             self._columns, self._target = deviations[:, :-1], deviations[:, -1]
         else:
             self._columns = scaling.design(self._factor)[:, 1 + self._active]
@@ -86,14 +86,11 @@ class Ridge:
         mean = np.eye(len(polynomials), int(self.scaling.intercept)) / np.sqrt(self.rows)
         return np.hstack([mean, polynomials])
 
-    def orthonormal(self) -> np.ndarray:
-        """The intercept's and the spectrum's directions, as polynomials that are orthonormal on the training rows."""
-        return self._with_mean(self._in_basis(self.spectrum.directions[3]))
+    def orthonormal(self, directions: Directions) -> np.ndarray:
+        """The intercept's and these directions, as polynomials that are orthonormal on the training rows."""
+        return self._with_mean(self._in_basis(directions.whitened))
 
-    def uncertainty(self, penalty: float) -> np.ndarray:
-        """L such that aᵀ(AᵀA + λD)⁻¹a = |Lᵀb|², where b is the same row as a, in the basis."""
-        return self._with_mean(self._in_basis(self.spectrum.uncertainty(penalty)))
-
-    def spare_rows(self, penalty: float) -> float:
-        """m − trace(H)."""
-        return self.rows - self.scaling.intercept - float(self.spectrum.kept(np.array([penalty])).sum())
+    def uncertainty(self, penalty: float) -> tuple[np.ndarray, float]:
+        """L such that aᵀ(AᵀA + λD)⁻¹a = |Lᵀb|², where b is the row a in the basis; and m − trace(H)."""
+        factor, used = self.spectrum.uncertainty(penalty)
+        return self._with_mean(self._in_basis(factor)), self.rows - self.scaling.intercept - used

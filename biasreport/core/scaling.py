@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from biasreport.core.basis import Basis, power_of_two
-from biasreport.core.summary import Summary, centred
+from biasreport.core.summary import Summary
 from biasreport.core.terms import Matrix
 
 EPS = np.finfo(float).eps
@@ -96,14 +96,10 @@ def learn_scaling(
 
     Raises OverflowError if unscaled terms do not fit in a float.
     """
-    columns = plain.factor[:, :-1]
-    means, deviations = centred(columns)
-    raw = deviations @ powers.matrix
-    largest = np.abs(raw).max(0, initial=1e-300)
-    spread = largest * np.linalg.norm(raw / largest, axis=0)
-    rounding = (
-        64 * np.linalg.norm(columns[:, 1:], axis=0) @ abs(powers.matrix) + np.abs(powers.constant) * plain.rows**0.5
-    )
+    means, deviations = plain.centred[0][:-1], plain.centred[1][:, :-1]
+    spread = _column_norms(deviations @ powers.matrix)
+    sizes = np.hypot(_column_norms(deviations), means * plain.rows**0.5)
+    rounding = 64 * sizes @ abs(powers.matrix) + np.abs(powers.constant) * plain.rows**0.5
     if method == "zscore":
         gain, offset = np.sqrt(max(plain.rows - ddof, 1)) / spread, -means @ powers.matrix
     elif ranges is not None:
@@ -114,3 +110,7 @@ def learn_scaling(
             raise OverflowError
     gain = np.where(spread > 2 * EPS * rounding, gain, 0)
     return Scaling(basis, powers, gain, offset if intercept else powers.constant, intercept)
+
+
+def _column_norms(matrix: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->j", matrix, matrix))

@@ -6,21 +6,20 @@ through an SVD, how much each direction of the fit shrinks.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
-from biasreport.core.summary import triangle
+from biasreport.core.summary import triangle, upper_part
 
 RANK_TOLERANCE = 1e-12
 _SURELY_FULL_RANK = 1e-9
 
 
-def solve_upper(upper: np.ndarray, right: np.ndarray) -> np.ndarray:
+def solve_upper(upper: np.ndarray, right: np.ndarray, transposed: bool = False) -> np.ndarray:
     if not upper.size:
         return right
-    solution, singular = lapack.dtrtrs(upper, right)
+    solution, singular = lapack.dtrtrs(upper, right, trans=transposed)
     return solution * np.nan if singular else solution
 
 
@@ -28,19 +27,42 @@ def _pivoted_qr(matrix: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.
     """R in the matrix's own column order, Qᵀ·target, and the pivots."""
     packed, pivots, tau, _, _ = lapack.dgeqp3(matrix, lwork=34 * (matrix.shape[1] + 1))
     rotated = lapack.dormqr("L", "T", packed[:, : len(tau)], tau, target[:, None], 64)[0]
-    return np.triu(packed[: len(tau)])[:, np.argsort(pivots)], rotated[: len(tau), 0], pivots - 1
+    return upper_part(packed[: len(tau)])[:, np.argsort(pivots)], rotated[: len(tau), 0], pivots - 1
 
 
-def _svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """U, σ and V of a matrix that is not tall. Where σ is widely spread, by Jacobi's method, which keeps small ones."""
+def _svd(matrix: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """U, σ and V of a matrix that is not tall. Where tiny σ above `floor` matter, by Jacobi's slower method."""
     if not matrix.size:
         return matrix[:, :0], np.zeros(0), matrix.T
     size = np.abs(matrix).max()
     u, sigma, vt, failed = lapack.dgesdd(matrix / size, full_matrices=False)
-    if not failed and sigma[-1] > 1e-7 * sigma[0]:
+    if not failed and max(sigma[-1], floor / size) > 1e-8 * sigma[0] and sigma[-1]:
         return u, sigma * size, vt.T
     sigma, v, u, *_ = lapack.dgejsv(matrix.T / size, joba=2, jobr=0, jobp=0)
     return u, sigma * size, v
+
+
+def _least_norm(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The shortest solution of matrix @ θ = target. Sorting and pivoting make QR indifferent to any grading."""
+    order = np.argsort(-np.abs(matrix).max(0), kind="stable")
+    packed, pivots, tau, _, _ = lapack.dgeqp3(matrix[:, order].T, lwork=34 * (len(matrix) + 1))
+    inner = np.zeros((len(order), 1))
+    inner[: len(tau)] = solve_upper(packed[: len(tau)], target[pivots - 1, None], transposed=True)
+    return lapack.dormqr("L", "N", packed, tau, inner, 64)[0][np.argsort(order)]
+
+
+@dataclass(frozen=True)
+class Directions:
+    """The SVD's directions, in columns. Ridge shrinks each on its own."""
+
+    sigma: np.ndarray
+    along: np.ndarray  # the target's part in each
+    theta: np.ndarray  # of length 1
+    whitened: np.ndarray  # c, such that columns @ c has length 1
+
+    def kept(self, lambdas: np.ndarray) -> np.ndarray:
+        """The share σ² / (σ² + λ) of each that a fit keeps, as (directions, lambdas)."""
+        return np.where(lambdas > 0, 1 / (1 + (np.sqrt(lambdas) / self.sigma[:, None]) ** 2), 1)
 
 
 @dataclass(frozen=True)
@@ -76,34 +98,49 @@ class Spectrum:
     def rank(self) -> int:
         return len(self.basic)
 
-    @cached_property
-    def directions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For each direction: σ, the target along it, its θ, and its c, scaled so that columns @ c has length 1."""
-        u, sigma, v = _svd(self.upper @ self.to_columns)
-        whitened = self.to_columns @ v / sigma
-        whitened[self.basic] = 0
-        whitened[self.basic] = solve_upper(self.upper[:, self.basic], u - self.upper @ whitened)
-        return sigma, u.T @ self.target, v, whitened
+    @property
+    def is_determined(self) -> bool:
+        return self.to_columns.shape == (self.rank, self.rank)
 
-    def kept(self, lambdas: np.ndarray) -> np.ndarray:
-        """The share σ² / (σ² + λ) of each direction that the fit keeps, as (rank, lambdas)."""
-        return np.where(lambdas > 0, 1 / (1 + (np.sqrt(lambdas) / self.directions[0][:, None]) ** 2), 1)
+    def _columns_for(self, fitted: np.ndarray, thetas: np.ndarray) -> np.ndarray:
+        """The c with these fitted values. θ only settles what the rows leave open."""
+        c = self.to_columns @ thetas
+        c[self.basic] = 0
+        c[self.basic] = solve_upper(self.upper[:, self.basic], fitted - self.upper @ c)
+        return c
+
+    def directions(self, smallest_lambda: float = 0) -> Directions:
+        u, sigma, v = _svd(self.upper @ self.to_columns, np.sqrt(smallest_lambda))
+        return Directions(sigma, u.T @ self.target, v, self._columns_for(u, v / sigma))
 
     def path(self, lambdas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """c and θ for each λ."""
-        if not lambdas.any() and self.to_columns.shape == (self.rank, self.rank):  # then no SVD is needed
-            c = np.empty((self.rank, len(lambdas)))
-            c[self.basic] = solve_upper(self.upper[:, self.basic], self.target[:, None])
-            return c, solve_upper(self.to_columns, c)
-        sigma, along, v, whitened = self.directions
-        fitted = self.kept(lambdas) * along[:, None]
-        return whitened @ fitted, v @ (fitted / sigma[:, None])
+        c, thetas = (np.zeros((size, len(lambdas))) for size in self.to_columns.shape)
+        penalised = lambdas > 0
+        if self.rank and penalised.any():
+            directions = self.directions(lambdas[penalised].min())
+            fitted = directions.kept(lambdas[penalised]) * directions.along[:, None]
+            c[:, penalised] = directions.whitened @ fitted
+            thetas[:, penalised] = directions.theta @ (fitted / directions.sigma[:, None])
+        if self.rank and not penalised.all():
+            c[:, ~penalised], thetas[:, ~penalised] = self._unpenalised()
+        return c, thetas
 
-    def uncertainty(self, penalty: float) -> np.ndarray:
-        """L with LLᵀ = (AᵀA + λ)⁻¹, in terms of c. At λ = 0, directions that no row determines are left out."""
-        _, _, v, whitened = self.directions
-        seen = whitened * np.sqrt(self.kept(np.array([penalty]))[:, 0])
-        if not penalty or self.rank == len(v):
-            return seen
-        unseen = np.linalg.qr(v, mode="complete")[0][:, self.rank :]
-        return np.hstack([seen, self.to_columns @ unseen / np.sqrt(penalty)])
+    def _unpenalised(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.is_determined:
+            c = solve_upper(self.upper[:, self.basic], self.target[:, None])[np.argsort(self.basic)]
+            return c, solve_upper(self.to_columns, c)
+        theta = _least_norm(self.upper @ self.to_columns, self.target)
+        return self._columns_for(self.target[:, None], theta), theta
+
+    def uncertainty(self, penalty: float) -> tuple[np.ndarray, float]:
+        """L with LLᵀ = (AᵀA + λ)⁻¹ in terms of c, and trace(H). At λ = 0, what no row determines is left out."""
+        if not penalty and self.is_determined:
+            return solve_upper(self.upper[:, self.basic], np.eye(self.rank))[np.argsort(self.basic)], self.rank
+        directions = self.directions(penalty)
+        kept = directions.kept(np.array([penalty]))[:, 0]
+        parts = [directions.whitened * np.sqrt(kept)]
+        if penalty and self.rank < len(directions.theta):
+            unseen = np.linalg.qr(directions.theta, mode="complete")[0][:, self.rank :]
+            parts.append(self.to_columns @ unseen / np.sqrt(penalty))
+        return np.hstack(parts), float(kept.sum())

@@ -5,12 +5,14 @@ So any matrix with the same FᵀF stands for those rows: summaries merge by stac
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 from scipy.linalg import lapack
 
 from biasreport.core.basis import Basis
+from biasreport.core.terms import DENSE_TERMS
 
 SAFE_RCOND = 1e-8  # then a Gram matrix keeps eight digits of every sum of squares
 _FEW_COLUMNS = 16
@@ -28,22 +30,23 @@ def triangle(matrix: np.ndarray) -> np.ndarray:
             return upper * norms
     if not matrix.size:
         return matrix[:0]
-    return np.triu(lapack.dgeqrf(matrix, lwork=32 * columns)[0][:columns])
+    return upper_part(lapack.dgeqrf(matrix, lwork=32 * columns)[0][:columns])
 
 
-def compact(factor: np.ndarray) -> np.ndarray:
-    """Shrinks a factor where that saves more than it costs."""
-    return triangle(factor) if len(factor) >= 2 * factor.shape[1] else factor
+@lru_cache(maxsize=256)
+def _upper_mask(rows: int, columns: int) -> np.ndarray:
+    return ~np.tri(rows, columns, -1, bool)
 
 
-def centred(factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The means of all columns but the first, and a factor of their deviations, by one Householder reflection."""
-    ones, rest = factor[:, 0], factor[:, 1:]
-    if not ones[1:].any():
-        return rest[0] / ones[0], rest[1:]
-    norm = np.copysign(np.linalg.norm(ones), ones[0])
-    sums = ones @ rest
-    return sums / norm**2, rest[1:] - np.outer(ones[1:], (sums / norm + rest[0]) / (norm + ones[0]))
+def upper_part(packed: np.ndarray) -> np.ndarray:
+    """As np.triu, which on a small matrix takes longer than its QR."""
+    return np.where(_upper_mask(*packed.shape), packed, 0) if len(packed) <= DENSE_TERMS else np.triu(packed)
+
+
+def compact(factor: np.ndarray, once: bool = False) -> np.ndarray:
+    """Shrinks a factor where that saves more than it costs. A wide one that is used only `once` must be far taller."""
+    rows, columns = factor.shape
+    return triangle(factor) if rows >= (20 if once and columns > DENSE_TERMS else 2) * columns else factor
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,28 @@ class Summary:
     factor: np.ndarray  # (any number of rows, 1 + terms + 1)
     rows: int
 
-    @property
+    @cached_property
     def mean_weight(self) -> float:
         return float(self.factor[:, 0] @ self.factor[:, 0]) / self.rows
+
+    @property
+    def normalised(self) -> Self:
+        """With weights of mean 1."""
+        weight = self.mean_weight
+        return self if abs(weight - 1) < 1e-14 else type(self)(self.factor / np.sqrt(weight), self.rows)
+
+    @cached_property
+    def centred(self) -> tuple[np.ndarray, np.ndarray]:
+        """The means of all columns but the first, and a factor of their deviations, by one Householder reflection."""
+        ones, rest = self.factor[:, 0], self.factor[:, 1:]
+        if not ones[1:].any():
+            return rest[0] / ones[0], rest[1:]
+        norm = np.copysign(np.linalg.norm(ones), ones[0])
+        sums = ones @ rest
+        # Column by column in memory, which is how a sparse map multiplies it without a copy.
+        deviations = np.outer((sums / norm + rest[0]) / -(norm + ones[0]), ones[1:]).T
+        deviations += rest[1:]
+        return sums / norm**2, deviations
 
     @property
     def mean_target(self) -> float:
@@ -62,7 +84,9 @@ class Summary:
     def up_to(self, terms: int) -> Self:
         if terms + 2 == self.factor.shape[1]:
             return self
-        return type(self)(compact(np.column_stack([self.factor[:, : terms + 1], self.factor[:, -1]])), self.rows)
+        return type(self)(
+            compact(np.column_stack([self.factor[:, : terms + 1], self.factor[:, -1]]), once=True), self.rows
+        )
 
     def mean_square(self, differences: np.ndarray) -> np.ndarray:
         """Half the weighted mean square of polynomials, given as (1 + terms, polynomials)."""

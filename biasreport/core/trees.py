@@ -6,14 +6,16 @@ than importing a boosting library, and needs no OpenMP runtime.
 
 import numpy as np
 
-BINS = 32
+BINS = 64
 ROUNDS = 120
 RATE = 0.3
 PATIENCE = 8
 LEAF_PENALTY = 2.0
 
 
-def boosted_cost(inputs: np.ndarray, y: np.ndarray, weight: np.ndarray, train: np.ndarray, scored: np.ndarray) -> float:
+def boosted_cost(
+    inputs: np.ndarray, y: np.ndarray, weight: np.ndarray, train: np.ndarray, scored: np.ndarray, to_beat: float
+) -> float:
     """The mean validation cost at the best number of rounds. `train` and `scored` are flags, as (folds, rows)."""
     folds, width = len(train), len(inputs)
     ranks = np.array([np.searchsorted(np.sort(values), values) for values in inputs])
@@ -36,8 +38,10 @@ def boosted_cost(inputs: np.ndarray, y: np.ndarray, weight: np.ndarray, train: n
         sums, sizes = (np.bincount(leaf[fold, row], each, folds * 2**depth) for each in (pull, mass))
         predicted += RATE * (sums / (sizes + LEAF_PENALTY))[leaf]
         costs.append(float((share * (y - predicted) ** 2).sum() / 2))
-        if len(costs) > PATIENCE and min(costs[-PATIENCE:]) > 0.985 * min(costs[:-PATIENCE]):
-            break
+        if len(costs) > PATIENCE + 1:
+            gain = min(costs) / (min(costs[:-PATIENCE]) or 1)
+            if gain > 0.99 or min(costs) * gain**5 > to_beat:  # stalled, or too slow ever to win
+                break
     return min(costs)
 
 

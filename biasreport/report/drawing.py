@@ -33,7 +33,7 @@ _ARROW = Path([(-1, -0.8), (1, -0.8), (0, 1), (0, 0)], closed=True)
 
 
 def draw_all(charts: Sequence[Chart]) -> list[str]:
-    """Each as an `<svg>` element, with ids that no other has. The caller's matplotlib settings are not used or changed."""
+    """Each as an `<svg>` element, with ids that no other has. The caller's settings are not used or changed."""
     own = {
         key: value
         for key, value in matplotlib.rcParamsDefault.items()
@@ -226,7 +226,7 @@ class _Canvas:
         anchor = Text(
             round(x, 1), round(y, 1), horizontalalignment=align, fontproperties=_font(), rotation_mode="anchor"
         )
-        self.renderer.draw_text(pen, x, y, text, _font(), angle, mtext=anchor)
+        self.renderer.draw_text(pen, round(x, 1), round(HEIGHT - y, 1), text, _font(), angle, mtext=anchor)
 
 
 def _spacing(values: Sequence[float | None], default: float = 1) -> float:

@@ -25,7 +25,7 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|$~&#@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=
 
 
 def _html_prose(text: str) -> Markup:
-    return Markup(_KEY.sub(r"<code>\1</code>", escape(text)))
+    return Markup(_KEY.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def _escaped(text: str) -> str:

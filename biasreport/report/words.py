@@ -127,27 +127,26 @@ def more_data(experiment: Experiment) -> str:
 
 
 def next_step(experiment: Experiment) -> tuple[str, str]:
-    """What to do, and the lines to paste into the experiment, if any."""
+    """What to do, and the lines to paste into the spec, if any."""
     evidence, cost = experiment.evidence, experiment.selected.validation_cost
     if evidence is None:
         return "Set `split.validation` to get a verdict.", ""
+    trees = f"boosted trees reach a validation cost of {number(evidence.floor)}"
     trees_win = evidence.floor_model == "trees" and experiment.verdict != "good_fit"
     if suggestion := evidence.suggestion:
-        text = (
-            f"On the same splits, this edit lowered the validation cost from {number(cost)} to "
-            f"{number(suggestion.validation_cost)}."
-        )
+        lower = number(suggestion.validation_cost)
+        text = f"Make this edit. On the same splits, it lowered the validation cost from {number(cost)} to {lower}."
         if trees_win and evidence.floor < 0.8 * suggestion.validation_cost:
-            text += f" Boosted trees reach {number(evidence.floor)}, which no polynomial tried does."
-        return text, "\n".join(f"{key}: {inline(value)}" for key, value in suggestion.edit.items())
+            text += f" Only a model that is not a polynomial did better still: {trees}."
+        lines = [f"# in the experiment {inline(experiment.name)}"]
+        lines += [f"{key}: {inline(value)}" for key, value in suggestion.edit.items()]
+        return text, "\n".join(lines + ["# in dataset", f"log: {inline(suggestion.log)}"] * bool(suggestion.log))
     if trees_win:
-        return (
-            f"Only a model that is not a polynomial did clearly better: boosted trees reach {number(evidence.floor)}. "
-            "Use one, or give this one features that capture the shape."
-        ), ""
+        remedy = "Use one, or add features that capture the shape"
+        return f"Only a model that is not a polynomial did clearly better: {trees}. {remedy}.", ""
     if experiment.more_data == "helps" or experiment.verdict == "unclear":
         return "Collect more rows. No other degree or λ did clearly better on these.", ""
     return (
-        "Keep this model. No other degree or λ did clearly better; a lower error needs new features or less noise.",
+        "Keep this model. No other degree or λ did clearly better: a lower error needs new features or less noise.",
         "",
     )
