@@ -1,7 +1,9 @@
 """Stored data: reading results back, and writing files so that a crash never leaves half of one."""
 
+import codecs
 import hashlib
 import json
+import math
 import os
 import re
 import tempfile
@@ -12,10 +14,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from biasreport.consistency import contradictions
 from biasreport.errors import InputError
 from biasreport.results import FORMAT, Results
 
 M = TypeVar("M", bound=BaseModel)
+
+SAVED = (".json", ".html", ".htm")  # any other file is a spec
 
 _EMBEDDED = re.compile(rb'<script type="application/json" data-results>(.*?)</script>', re.DOTALL)
 _STAGED = ".biasreport-part"
@@ -24,7 +29,7 @@ _STAGED = ".biasreport-part"
 def parse_stored(model: type[M], content: bytes, label: str, newest: int, remedy: str) -> M:
     """Refuses what a later release wrote before looking at its fields."""
     try:
-        fields = json.loads(content)
+        fields = json.loads(content, parse_float=_finite, parse_constant=_finite)
         version = fields.get("format") if isinstance(fields, dict) else None
         if type(version) is not int:
             raise ValueError("it has no format number")
@@ -36,19 +41,35 @@ def parse_stored(model: type[M], content: bytes, label: str, newest: int, remedy
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
     except (ValueError, RecursionError) as error:
         cause = str(error)
-    raise InputError(f"{label} is damaged, or not from biasreport ({cause}). {remedy}")
+    raise _damaged(label, cause, remedy)
 
 
-def parse_results(content: bytes, label: str) -> Results:
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return value
+
+
+def _damaged(label: str, cause: str, remedy: str) -> InputError:
+    return InputError(f"{label} is damaged, or not from biasreport ({cause}). {remedy}")
+
+
+def parse_results(content: bytes, label: str, remedy: str = "Run its spec again.") -> Results:
     """From the bytes of a `results.json` or a `report.html`."""
-    embedded = _EMBEDDED.search(content) if content.lstrip().startswith(b"<") else None
-    return parse_stored(Results, embedded[1] if embedded else content, label, FORMAT, "Run its spec again.")
+    if content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
+        if not (embedded := _EMBEDDED.search(content)):
+            raise _damaged(label, "the page holds no results", remedy)
+        content = embedded[1]
+    results = parse_stored(Results, content, label, FORMAT, remedy)
+    if cause := next(contradictions(results), None):
+        raise _damaged(label, cause, remedy)
+    return results
 
 
 def saved_report(path: Path) -> Path | None:
     """The file that holds a saved report's results, or None if the path is a spec."""
     if not path.is_dir():
-        return path if path.suffix.lower() in (".json", ".html", ".htm") else None
+        return path if path.suffix.lower() in SAVED else None
     for name in ("results.json", "report.html"):
         if (path / name).is_file():
             return path / name
@@ -68,20 +89,36 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Writes every file beside its place, and only then moves them in, in order."""
     staged = {folder / name: (folder / name).with_name(f".{Path(name).name}{_STAGED}") for name in files}
     try:
-        for part, content in zip(staged.values(), files.values(), strict=True):
+        for (path, part), content in zip(staged.items(), files.values(), strict=True):
+            if path.is_dir():
+                raise InputError(f"{path} is a folder, where a file must go. Move it, or write elsewhere.")
             part.parent.mkdir(parents=True, exist_ok=True)
             part.write_bytes(content)
-        for path, part in staged.items():
-            part.replace(path)
+        try:
+            _move(staged)
+        except KeyboardInterrupt:  # too late to keep the old files, so finish the new ones
+            _move({path: part for path, part in staged.items() if part.exists()})
+            raise
     except OSError as error:
         raise InputError(
-            f"{folder}: cannot write here: {error.strerror}. Make room, or choose another folder."
+            f"{folder}: cannot write here: {error.strerror}. "
+            "Check the folder, its permissions and the free space, or write elsewhere."
         ) from None
     finally:
         for place in {path.parent for path in staged}:
-            with suppress(OSError):
-                for part in place.glob(f".*{_STAGED}"):  # a killed run's too
-                    part.unlink()
+            remove_staged(place)
+
+
+def remove_staged(folder: Path) -> None:
+    """A killed run's too, so the caller must hold the lock."""
+    with suppress(OSError):
+        for part in folder.glob(f".*{_STAGED}"):
+            part.unlink()
+
+
+def _move(staged: Mapping[Path, Path]) -> None:
+    for path, part in staged.items():
+        part.replace(path)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ Every file shows by its content that a run wrote it, so no list of them has to b
 import csv
 import hashlib
 import io
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -14,15 +15,15 @@ from biasreport.errors import InputError
 from biasreport.report.content import report_page
 from biasreport.report.render import GENERATOR, as_html, as_markdown, draw
 from biasreport.results import Results, rmse
-from biasreport.storage import locked, replace_files
+from biasreport.storage import locked, remove_staged, replace_files
 from biasreport.text import as_cell, slug
 
 FORMATS = ("html", "md", "json")
 _SIGNS = {
-    "costs.csv": b"experiment,degree,lambda,",
+    "costs.csv": rb"\Aexperiment,degree,lambda,train_cost,validation_cost,validation_se,",
     "report.md": GENERATOR,
     "report.html": GENERATOR,
-    "results.json": b'"format":',
+    "results.json": rb'\A{\s*"format": \d+,\s*"name": ".*",\s*"source":',
 }
 
 
@@ -87,7 +88,7 @@ def _is_ours(path: Path) -> bool:
     if path.name not in _SIGNS:
         return path.stem.endswith("-" + _digest(path.read_bytes()))
     with path.open("rb") as file:
-        return _SIGNS[path.name] in file.read(400)
+        return bool(re.search(_SIGNS[path.name], file.read(1000)))
 
 
 def write_report(results: Results, folder: Path, formats: Collection[str] = FORMATS) -> Path:
@@ -99,6 +100,7 @@ def write_report(results: Results, folder: Path, formats: Collection[str] = FORM
                 raise InputError(
                     f"{path} is in the way, and biasreport did not write it. Move it, or choose another -o."
                 )
+        remove_staged(folder / "figures")
         replace_files(folder, files)
         for path in [*(folder / name for name in _SIGNS), *folder.glob("figures/*.svg")]:
             if path.relative_to(folder).as_posix() not in files and _is_ours(path):
