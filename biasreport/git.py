@@ -15,6 +15,9 @@ class GitError(InputError):
 
 def git(folder: Path, *arguments: str, given: bytes = b"", into: IO[bytes] | None = None, **variables: str) -> bytes:
     """What git prints, unless that goes `into` a file. `variables` are added to its environment."""
+    environment = os.environ | variables
+    if "GIT_WORK_TREE" not in environment:  # a hook may get GIT_DIR alone, which would make `folder` the root
+        environment.pop("GIT_DIR", None)
     try:
         done = subprocess.run(
             ["git", "--literal-pathspecs", *arguments],
@@ -22,7 +25,7 @@ def git(folder: Path, *arguments: str, given: bytes = b"", into: IO[bytes] | Non
             input=given,
             stdout=into or subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | variables,
+            env=environment,
             check=False,
         )
     except FileNotFoundError:
@@ -47,5 +50,5 @@ def commit_of(folder: Path, revision: str) -> str | None:
 def repository_root(folder: Path, remedy: str) -> Path:
     try:
         return Path(git_text(folder, "rev-parse", "--show-toplevel")).resolve()
-    except GitError:
-        raise InputError(f"{folder} is not in a git repository. {remedy}") from None
+    except GitError as error:  # git's words, since it also refuses a repository that another user owns
+        raise InputError(f"{folder} is not in a usable git repository. {remedy} ({error})") from None

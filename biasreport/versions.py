@@ -3,12 +3,14 @@
 import os
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from biasreport.consistency import suspecting
 from biasreport.errors import InputError
 from biasreport.results import Results
-from biasreport.storage import parse_results, read_file, saved_report
+from biasreport.storage import SAVED, parse_results, read_file, saved_report
 
 
 @dataclass(frozen=True)
@@ -17,14 +19,22 @@ class Version:
     results: Results
     html: bytes | None = None  # as it was saved, if it was
     notes: Sequence[str] = ()
+    saved: bool = False
+    path: Path | None = None  # for a revision, the same file in the working tree
+
+
+def using(*versions: Version) -> AbstractContextManager[None]:
+    return suspecting(*dict.fromkeys(version.label for version in versions if version.saved))
 
 
 def open_version(argument: str, progress: Callable[[str, int, int], None]) -> Version:
     path, (revision, colon, inside) = Path(argument), argument.partition(":")
     if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a name that is too long)
         if colon and revision and not path.drive:
-            return open_revision(revision, Path(inside), progress)
-        raise InputError(f"There is no {argument}. Name a spec, a report folder, a results.json or a report.html.")
+            return open_revision(revision, inside, progress)
+        raise InputError(
+            f"There is no {argument}. Name a spec, a report folder, a results.json, a report.html or REV:spec.yaml."
+        )
     if not (saved := saved_report(path)):
         from biasreport.runner import run_spec
         from biasreport.spec.loader import load_spec
@@ -35,41 +45,47 @@ def open_version(argument: str, progress: Callable[[str, int, int], None]) -> Ve
             return Version(argument, run_spec(loaded, workers))
     content = saved.read_bytes()
     results = parse_results(content, str(saved))
-    if saved.suffix.lower() != ".json":
-        return Version(argument, results, content)
-    html = read_file(saved.with_name("report.html"))
+    html = _page_beside(saved, results) if saved.suffix.lower() == ".json" else content
+    return Version(argument, results, html, saved=True)
+
+
+def _page_beside(path: Path, results: Results) -> bytes | None:
+    """None if it is missing, damaged or from another run: then it is drawn again."""
+    html = read_file(path.with_name("report.html"))
     try:
-        return Version(argument, results, html if html and parse_results(html, "") == results else None)
-    except InputError:  # a damaged page beside whole results is drawn again
-        return Version(argument, results)
+        return html if html and parse_results(html, "") == results else None
+    except InputError:
+        return None
 
 
 def open_pair(old: str, new: str | None, progress: Callable[[str, int, int], None]) -> tuple[Version, Version]:
     """Without `new`, the other side is the same file in HEAD or, for REV:path, in the working tree."""
     if new is not None:
         return open_version(old, progress), open_version(new, progress)
-    if os.path.isfile(old):  # noqa: PTH113
-        return open_revision("HEAD", Path(old), progress), open_version(old, progress)
-    if ":" not in old:
-        raise InputError(f"{old} is not a spec. Name one to compare with HEAD, or name two versions.")
-    return open_version(old, progress), open_version(old.partition(":")[2], progress)
+    if os.path.exists(old):  # noqa: PTH110
+        return open_revision("HEAD", os.path.join(os.curdir, old), progress), open_version(old, progress)  # noqa: PTH118
+    before = open_version(old, progress)
+    assert before.path is not None
+    return before, open_version(os.path.relpath(before.path), progress)
 
 
-def open_revision(name: str, path: Path, progress: Callable[[str, int, int], None]) -> Version:
+def open_revision(name: str, path: str, progress: Callable[[str, int, int], None]) -> Version:
     from biasreport.revisions import Revision
     from biasreport.runner import run_spec
     from biasreport.spec.loader import parse_spec
     from biasreport.workers import open_workers
 
-    label = f"{name}:{path.as_posix()}"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         revision = Revision(name, path, Path(scratch))
-        if path.suffix.lower() in (".json", ".html"):
-            return Version(label, parse_results(revision.content(), label))
+        label = revision.label
+        if revision.path.suffix.lower() in SAVED:
+            content = revision.content()
+            html = None if revision.path.suffix.lower() == ".json" else content
+            return Version(label, parse_results(content, label), html, saved=True, path=revision.path)
         loaded = parse_spec(revision.content(), revision.path, label)
         try:
             with open_workers(progress=progress) as workers:
                 results = run_spec(loaded, workers, revision.locate)
         except InputError as error:
             raise InputError(str(error).replace(scratch + os.sep, f"{name}:")) from None
-    return Version(label, results, notes=list(dict.fromkeys(revision.notes)))
+    return Version(label, results, notes=list(dict.fromkeys(revision.notes)), path=revision.path)

@@ -20,21 +20,16 @@ def predict(report: str, data: str, experiment: str | None, overrides: tuple[str
 
     REPORT is a report folder, a results.json, a report.html or a spec.
     """
-    import numpy as np
-
-    from biasreport.data.readers import find_files, open_table
-    from biasreport.predict import choose_experiment, write_predictions
-    from biasreport.spec.loader import load_reading
-    from biasreport.versions import open_version
+    from biasreport.predict import choose_experiment, notes_on, open_rows, write_predictions
+    from biasreport.versions import open_version, using
 
     with progress_bar() as progress:
-        results = open_version(report, progress).results
-    chosen, trained = choose_experiment(results, experiment), results.spec["dataset"]
-    reading = load_reading({key: trained[key] for key in ("missing", "dates") if key in trained}, overrides)
-    tables = [open_table(path, reading, results.dataset.features)[0] for path in find_files(Path(), data)]
-    with np.errstate(all="ignore"):
-        for note in write_predictions(results, chosen, tables, reading, sys.stdout.buffer):
-            say(note, err=True)
+        version = open_version(report, progress)
+        chosen, files = choose_experiment(version.results, experiment), open_rows(version.results, data, overrides)
+    for note in [*version.notes, *notes_on(version.results, files)]:
+        say(note, err=True)
+    with using(version):
+        write_predictions(version.results, chosen, files, sys.stdout.buffer)
 
 
 @click.command()
@@ -64,20 +59,21 @@ def diff(
     """
     from biasreport.diff.compare import compare, gate_failure
     from biasreport.diff.output import render_diff, save_diff
-    from biasreport.versions import open_pair
+    from biasreport.versions import open_pair, using
 
     if percent is not None and not percent < float("inf"):
         raise InputError("--fail-if-worse needs a number, such as 5.")
     with progress_bar() as progress:
         before, after = open_pair(old, new, progress)
-    found = compare(before.results, after.results, [*before.notes, *after.notes])
     ending = output.suffix.lower().lstrip(".") if output else ""
-    text = render_diff(found, before, after, form or (ending if ending in ("md", "json", "html") else "text"))
+    with using(before, after):
+        found = compare(before.results, after.results, [*before.notes, *after.notes])
+        text = render_diff(found, before, after, form or (ending if ending in ("md", "json", "html") else "text"))
+        failures = [gate_failure(found, percent)] if percent is not None else []
     if output:
         save_diff(text, output, [old, new or old])
     else:
         click.echo(text)
-    failures = [gate_failure(found, percent)] if percent is not None else []
     failures += ["The two versions differ."] if exit_code and not found.identical else []
     for failure in filter(None, failures):
         say(f"Gate failed: {failure}", err=True)
@@ -107,10 +103,10 @@ def publish(
 
     with progress_bar() as progress:
         versions = [open_version(report, progress) for report in dict.fromkeys(reports)]
-    say(
-        "\n".join(
-            publish_to_folder(folder, versions, name)
-            if folder
-            else publish_to_branch(str(branch), remote, push, versions, name)
-        )
-    )
+    for note in (note for version in versions for note in version.notes):
+        say(note, err=True)
+    if folder:
+        messages = publish_to_folder(folder, versions, name)
+    else:
+        messages = publish_to_branch(str(branch), remote, push, versions, name)
+    say("\n".join(messages))

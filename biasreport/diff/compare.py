@@ -1,28 +1,18 @@
 """The difference between two results, as the data that `diff --format json` prints."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
+from biasreport.diff.changes import Change, data_changes, spec_changes
 from biasreport.diff.paired import ROUNDING, Comparison, compare_losses
 from biasreport.results import Experiment, Finding, Record, Results
-from biasreport.text import listed, number
-
-_SETS = {"dataset.features", "dataset.categorical", "dataset.log", "dataset.missing"}
-_FOUND_FROM_THE_FILE = {
-    f"dataset.{key}" for key in ("sheet", "delimiter", "decimal", "encoding", "header", "skip_rows", "dates")
-}
+from biasreport.text import number
 
 
 class Pair(Record):
-    old: Any
-    new: Any
-
-
-class Change(Record):
-    key: str
     old: Any
     new: Any
 
@@ -57,10 +47,8 @@ class Diff(Record):
 
 
 def compare(old: Results, new: Results, notes: Sequence[str] = ()) -> Diff:
-    data_changes = list(_data_changes(old, new))
-    spec_changes = [
-        change for change in _changes("", _by_name(old), _by_name(new)) if _counts(change, old, new, bool(data_changes))
-    ]
+    in_data = list(data_changes(old, new))
+    in_spec = spec_changes(old, new, bool(in_data))
     before, after = ({each.name: each for each in results.experiments} for results in (old, new))
     negligible = 1e-20 * new.dataset.target_variance
     outcomes = []
@@ -68,10 +56,10 @@ def compare(old: Results, new: Results, notes: Sequence[str] = ()) -> Diff:
         edited = name in before and name in after and old.settings(name) != new.settings(name)
         outcomes.append(_outcome(name, before.get(name), after.get(name), edited, negligible))
     return Diff(
-        identical=not data_changes and not spec_changes and all(outcome.status == "unchanged" for outcome in outcomes),
-        data_changed=bool(data_changes),
-        data_changes=data_changes,
-        spec_changes=spec_changes,
+        identical=not in_data and not in_spec and all(outcome.status == "unchanged" for outcome in outcomes),
+        data_changed=bool(in_data),
+        data_changes=in_data,
+        spec_changes=in_spec,
         best_experiment=Pair(old=old.best_experiment, new=new.best_experiment),
         best=_outcome(new.best_experiment, old.best, new.best, False, negligible),
         experiments=outcomes,
@@ -92,36 +80,6 @@ def gate_failure(diff: Diff, percent: float) -> str | None:
             f"The best validation cost rose{rise}, from {number(old)} to {number(new)}: over the {percent:g}% allowed."
         )
     return None
-
-
-def _by_name(results: Results) -> dict[str, Any]:
-    return results.spec | {"experiments": {each["name"]: each for each in results.spec["experiments"]}}
-
-
-def _changes(key: str, old: Any, new: Any) -> Iterator[Change]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for name in new | old:
-            yield from _changes(f"{key}.{name}" if key else name, old.get(name), new.get(name))
-    elif old != new and not (key in _SETS and sorted(old or []) == sorted(new or [])):
-        yield Change(key=key, old=old, new=new)
-
-
-def _counts(change: Change, old: Results, new: Results, data_changed: bool) -> bool:
-    """Spelling out what would have been found anyway is no change."""
-    if change.key == "title":
-        return old.title != new.title
-    return change.key not in _FOUND_FROM_THE_FILE or data_changed or None not in (change.old, change.new)
-
-
-def _data_changes(old: Results, new: Results) -> Iterator[str]:
-    before, after = old.dataset, new.dataset
-    if before.rows.read != after.rows.read:
-        yield f"rows read: {before.rows.read:,} → {after.rows.read:,}"
-    elif edited := [key for key, each in after.fingerprints.items() if before.fingerprints.get(key, each) != each]:
-        yield f"values changed in {listed(key.rpartition(' as ')[0] for key in edited)}"
-    for word, these, those in (("added", after, before), ("removed", before, after)):
-        if columns := [name for name in these.columns if name not in those.columns]:
-            yield f"columns {word}: {listed(columns)}"
 
 
 def _findings(old: list[Finding], new: list[Finding]) -> Findings:

@@ -1,0 +1,71 @@
+"""Predictions as CSV, beside the input's cells, which a spreadsheet must not run."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from biasreport.data import cells
+from biasreport.text import FORMULA_START, SIGNED_NUMBER, as_cell
+
+ADDED = ["prediction", "lower", "upper", "extrapolated"]
+
+_WITH_COMMA = r"^\s*[-+]?(\d*|\d{1,3}([.'’ \x{a0}\x{202f}]\d{3})+)(,\d+)?([eE][-+]?\d+)?\s*$"
+
+
+def csv_header(columns: Sequence[str]) -> bytes:
+    names = []
+    for name in map(as_cell, columns):
+        while name in ADDED or name in names:  # the input may be an earlier output
+            name += " (input)"
+        names.append(name)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(names + ADDED)
+    return text.getvalue().encode()
+
+
+def csv_rows(
+    batch: list[pa.Array], with_commas: list[bool], predicted: np.ndarray, outside: np.ndarray, known: np.ndarray
+) -> pa.Buffer:
+    """Rows that are not `known` get empty cells."""
+    columns = [
+        *map(_copied, batch, with_commas),
+        *(_column(values, known & np.isfinite(values)) for values in predicted),
+        _column(outside.astype(float), known).cast(pa.bool_()),
+    ]
+    rows = pa.RecordBatch.from_arrays(columns, [str(n) for n in range(len(columns))])
+    try:
+        return _written(rows, "none")  # refuses text that needs quotes
+    except pa.ArrowInvalid:
+        return _written(rows, "needed")  # quotes all text
+
+
+def _written(rows: pa.RecordBatch, quoting: str) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(rows, sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting))
+    return sink.getvalue()
+
+
+def _column(values: np.ndarray, present: np.ndarray) -> pa.Array:
+    """From buffers, since `pa.array` imports pandas where it is installed."""
+    buffers = [np.packbits(present, bitorder="little"), np.ascontiguousarray(values)]
+    return pa.Array.from_buffers(pa.float64(), len(values), [pa.py_buffer(buffer) for buffer in buffers])
+
+
+def _copied(column: pa.Array, with_commas: bool) -> pa.Array:
+    """Numbers get decimal points, like the predictions. Text is treated as `as_cell` does, a column at a time."""
+    if cells.is_number_type(column):
+        return column
+    text = cells.texts(column)
+    if with_commas:
+        pointed = pc.replace_substring(pc.replace_substring_regex(text, r"[^-+\deE,]", ""), ",", ".")
+        text = pc.if_else(pc.match_substring_regex(text, _WITH_COMMA), pointed, text)
+    if not pc.match_substring_regex(text, r"[^0-9.,-]|.-").true_count:  # only numbers
+        return text
+    text = pc.replace_substring_regex(text, r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd")
+    risky = pc.and_not(pc.match_substring_regex(text, FORMULA_START), pc.match_substring_regex(text, SIGNED_NUMBER))
+    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
