@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from biasreport.errors import InputError
 from biasreport.git import GitError, commit_of, git, git_text, repository_root
@@ -23,13 +23,17 @@ def publish_to_branch(
     remote = remote or ("origin" if "origin" in remotes else None)
     local, theirs = commit_of(root, ref), _remote_tip(root, remote, ref) if remote else None
     base = _newer(root, branch, local, theirs)
-    paths = set(git_text(root, "ls-tree", "-rtz", "--name-only", base).split("\0")) if base else set()
+    entries = git_text(root, "ls-tree", "-rtz", base).split("\0") if base else []
+    kinds = {path: about.split()[1] for about, path in (entry.split("\t", 1) for entry in entries if entry)}
 
     def read(path: str) -> bytes | None:
-        return git(root, "cat-file", "blob", f"{base}:{path}") if path in paths else None
+        folders = (kinds.get(str(folder), "tree") for folder in PurePosixPath(path).parents)
+        if kinds.get(path, "blob") != "blob" or set(folders) != {"tree"}:
+            raise InputError(f"Something else is in the way of {path} in the branch {branch}. Move it, or use --name.")
+        return git(root, "cat-file", "blob", f"{base}:{path}") if path in kinds else None
 
     update = plan_update(read, f"the branch {branch}", reports, name)
-    files = update.files | ({} if ".nojekyll" in paths else {".nojekyll": b""})
+    files = update.files | ({} if ".nojekyll" in kinds else {".nojekyll": b""})
     tip = _commit(root, base, files, name or ", ".join(report.results.name for report in reports)) if files else base
     assert tip is not None
     # The push comes first: if it is refused, the local branch has not left the remote's history.
@@ -37,7 +41,10 @@ def publish_to_branch(
         try:
             git(root, "push", "--quiet", remote, f"{tip}:{ref}")
         except GitError as error:
-            raise InputError(f"The push to {remote} was refused, and nothing changed. Try again. {error}") from None
+            raise InputError(
+                f"The push to {remote} was refused, and nothing changed. If someone else has just published, "
+                f"try again; otherwise check your access to {branch}. ({error})"
+            ) from None
     git(root, "update-ref", ref, tip, local or "")
     return [*update.messages, f"Branch: {branch}, {f'pushed to {remote}' if push else 'not pushed (add --push)'}"]
 
@@ -45,6 +52,7 @@ def publish_to_branch(
 def _check_branch(root: Path, branch: str, ref: str) -> None:
     try:
         git(root, "check-ref-format", "--branch", branch)
+        git(root, "check-ref-format", ref)  # the first takes @{-1} for the branch before
     except GitError:
         raise InputError(f"{branch!r} cannot be a branch's name. Try gh-pages.") from None
     if f"branch {ref}" in git_text(root, "worktree", "list", "--porcelain").splitlines():
@@ -52,13 +60,15 @@ def _check_branch(root: Path, branch: str, ref: str) -> None:
 
 
 def _remote_tip(root: Path, remote: str, ref: str) -> str | None:
-    tips = {
-        name: commit
-        for commit, name in (line.split("\t") for line in git_text(root, "ls-remote", remote, ref).splitlines())
-    }
-    if ref in tips:
-        git(root, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote, ref)
-    return tips.get(ref)
+    try:
+        lines = git_text(root, "ls-remote", remote, ref).splitlines()
+        if tip := next((line.split("\t")[0] for line in lines if line.endswith(f"\t{ref}")), None):
+            git(root, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote, ref)
+    except GitError as error:
+        raise InputError(
+            f"The site builds on {remote}'s branch, which cannot be read. Check your access, or use --to DIR. ({error})"
+        ) from None
+    return tip
 
 
 def _newer(root: Path, branch: str, local: str | None, theirs: str | None) -> str | None:

@@ -1,5 +1,7 @@
 """The site's own pages, made from the manifest alone."""
 
+from collections import Counter
+
 from biasreport.diff.content import ASSESSMENTS
 from biasreport.publish.manifest import History, Manifest
 from biasreport.report.chart import Axis, Chart, Mark
@@ -11,9 +13,15 @@ from biasreport.text import counted, listed, number
 
 
 def index_page(manifest: Manifest) -> Page:
+    titles = Counter(history.versions[-1].title for history in manifest.reports)
+
+    def title(history: History) -> str:
+        own = history.versions[-1].title
+        return own if titles[own] == 1 or own == history.name else f"{own} ({history.name})"
+
     rows: Rows = [
         [
-            Cell(history.versions[-1].title, f"{history.folder}/latest.html"),
+            Cell(title(history), f"{history.folder}/latest.html"),
             VERDICTS[history.versions[-1].verdict],
             history.versions[-1].headline,
             Cell(counted(len(history.versions), "version"), f"{history.folder}/index.html"),
@@ -65,7 +73,7 @@ def _trend(history: History) -> list[Block]:
     return [Figures([Chart("Cost by version", caption, Axis("Version", whole=True), axis, marks)])]
 
 
-def exposure(results: Results) -> str:
+def exposure(results: Results, has_earlier: bool) -> str:
     """Which columns' values a reader of the pages gets."""
     dataset, parts = results.dataset, []
     numeric = [feature for feature in dataset.details if not feature.levels]
@@ -77,4 +85,6 @@ def exposure(results: Results) -> str:
     if categorical := [feature.name for feature in dataset.details if feature.levels]:
         parts.append(f"the levels of {listed(categorical, 100)}")
     remedy = "To keep rows out, set `report: {points: false}`." if points else "No individual row is shown."
+    if has_earlier and not points:
+        remedy = "This version shows no individual row; earlier versions stay as they were."
     return f"The pages expose every column's name; {'; '.join(parts)}. {remedy}"

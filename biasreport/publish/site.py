@@ -1,9 +1,11 @@
 """Adds reports to a site: decides which files to write, and in which order."""
 
 import hashlib
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from biasreport.consistency import suspecting
 from biasreport.diff.compare import compare
 from biasreport.diff.content import diff_page
 from biasreport.errors import InputError
@@ -16,7 +18,7 @@ from biasreport.report.render import GENERATOR, as_html
 from biasreport.results import Results
 from biasreport.storage import parse_results, parse_stored
 from biasreport.text import slug
-from biasreport.versions import Version
+from biasreport.versions import Version, using
 
 Read = Callable[[str], bytes | None]  # a path within the site, to its content
 
@@ -25,7 +27,7 @@ _RESTORE = "Restore it from a copy, or publish to another place."
 
 @dataclass(frozen=True)
 class Update:
-    """Each file comes after those it links to, so the site works wherever the writing stops."""
+    """A page becomes reachable only after those it links to, so the site works wherever the writing stops."""
 
     files: dict[str, bytes]
     messages: list[str]
@@ -39,29 +41,56 @@ def plan_update(read: Read, place: str, reports: Sequence[Version], name: str | 
         raise InputError(
             "Two of these reports have the same name. Publish them one at a time, each with its own --name."
         )
+    listed, messages = {history.folder for history in histories.values()}, []
     added: dict[str, bytes] = {}
-    pages: dict[str, bytes] = {}
-    messages = []
     for key, report in named.items():
         before = histories.get(key)
         if before and not name:
             _refuse_another_spec(before, report)
-        histories[key] = history = _with_version(read, place, key, before, report, added)
-        latest = f"{history.folder}/{history.versions[-1].folder}/report.html"
-        pages[f"{history.folder}/latest.html"] = added.get(latest) or _stored(read, place, latest)
-        pages[f"{history.folder}/index.html"] = as_html(history_page(history)).encode()
-        outcome = f"added version {len(history.versions)}" if latest in added else "unchanged"
-        messages.append(f"{key}: {outcome}, at {history.folder}/latest.html. {exposure(report.results)}")
+        with using(report):
+            histories[key] = history = _with_version(read, place, key, before, report, added)
+        if not before and history.folder in listed:
+            raise InputError(f"The site already has a folder {history.folder}. Give this report another --name.")
+        outcome = f"added version {len(history.versions)}" if _latest(history) in added else "unchanged"
+        exposed = exposure(report.results, has_earlier=len(history.versions) > 1)
+        messages.append(f"{key}: {outcome}, at {history.folder}/latest.html. {exposed}")
     manifest = Manifest(reports=list(histories.values()))
-    pages["index.html"] = as_html(index_page(manifest)).encode()
-    files = added | {MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"} | pages
-    present = {path: read(path) for path in files}
-    for path, content in present.items():
-        if content is not None and path != MANIFEST and content != files[path] and GENERATOR not in content[:400]:
-            raise InputError(
-                f"{path} in {place} was not written by biasreport, and would be lost. Move it, or publish elsewhere."
-            )
-    return Update({path: content for path, content in files.items() if present[path] != content}, messages)
+    files = added | {MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
+    for history in manifest.reports:
+        if history.name in named or _was_interrupted(read, history):
+            files[f"{history.folder}/latest.html"] = added.get(_latest(history)) or _stored(read, place, history)[0]
+            files[f"{history.folder}/index.html"] = as_html(history_page(history)).encode()
+    files["index.html"] = as_html(index_page(manifest)).encode()
+    changed = {}
+    for path, content in files.items():
+        if (present := read(path)) != content:
+            if present is not None and not _is_ours(path, present, listed):
+                raise InputError(
+                    f"{path} in {place} was not written by `biasreport publish`, and would be lost. "
+                    "Move it, or publish elsewhere."
+                )
+            changed[path] = content
+    return Update(changed, messages)
+
+
+def _latest(history: History) -> str:
+    return f"{history.folder}/{history.versions[-1].folder}/report.html"
+
+
+def _was_interrupted(read: Read, history: History) -> bool:
+    """Whether an earlier publish listed a version, and stopped before its history page, which comes last."""
+    page = read(f"{history.folder}/index.html") or b""
+    return history.versions[-1].folder.encode() not in page and read(_latest(history)) is not None
+
+
+def _is_ours(path: str, content: bytes, listed: set[str]) -> bool:
+    """A report that someone copied into place is theirs, though it has our mark."""
+    match path.split("/"):
+        case ["index.html"] | [_, "index.html"] if b'<script type="application/json"' in content:
+            return False
+        case [folder, _] if folder not in listed:
+            return False
+    return path == MANIFEST or GENERATOR in content[:400]
 
 
 def _manifest(read: Read, place: str) -> Manifest:
@@ -72,28 +101,30 @@ def _manifest(read: Read, place: str) -> Manifest:
     return Manifest(reports=[])
 
 
-def _stored(read: Read, place: str, path: str) -> bytes:
+def _stored(read: Read, place: str, history: History) -> tuple[bytes, Results]:
+    """The latest version."""
+    path = _latest(history)
     if (content := read(path)) is None:
         raise InputError(f"{path} is missing from {place}. {_RESTORE}")
-    return content
+    return content, parse_results(content, f"{path} in {place}", _RESTORE)
 
 
 def _refuse_another_spec(history: History, report: Version) -> None:
     """Its place in git identifies a spec. Outside git, another target, title or data file suggests another spec."""
     results = report.results
-    if history.source and results.source:
-        differences = {"spec": (history.source, results.source)}
-    else:
-        differences = {
-            "target": (history.target, results.dataset.target),
-            "data file": (history.data, results.spec["dataset"]["path"]),
-            "title": (history.versions[-1].title, results.title),
-        }
-    for what, (old, new) in differences.items():
+    signs = {
+        "target": (history.target, results.dataset.target),
+        "data file": (history.data, results.spec["dataset"]["path"]),
+        "title": (history.versions[-1].title, results.title),
+    }
+    # Two repositories may each have a spec in the same place, but then both its target and its data differ.
+    if history.source and results.source and any(old == new for old, new in (signs["target"], signs["data file"])):
+        signs = {"spec": (history.source, results.source)}
+    for what, (old, new) in signs.items():
         if old != new:
             raise InputError(
                 f"{report.label}: the site has a report named {history.name} with another {what} ({old}, not {new}). "
-                f"Give this one its own --name, or add it to that history with --name {history.name}"
+                f"Give this one its own --name, or add it to that history with --name {shlex.quote(history.name)}"
             )
 
 
@@ -106,28 +137,37 @@ def _with_version(
 ) -> History:
     """Puts the new version's files in `added`. Their folder is named for their content, so none can be overwritten."""
     results, versions = report.results, before.versions if before else []
-    digest = _digest(results.model_dump_json(exclude={"source", "name"}))
-    folder = (
-        before.folder if before else name if slug(name) == name else f"{slug(name) or 'report'}-{_digest(name)[:6]}"
-    )
-    if not versions or versions[-1].digest != digest:
-        number = len(versions) + 1
-        own, assessment = f"v{number}-{digest[:8]}", None
-        added[f"{folder}/{own}/report.html"] = report.html or as_html(report_page(results), results=results).encode()
-        if versions:
-            path = f"{folder}/{versions[-1].folder}/report.html"
-            old = parse_results(_stored(read, place, path), f"{path} in {place}")
+    folder, number = before.folder if before else _folder(name), len(versions) + 1
+    own, assessment = f"v{number}-{_digest(results.model_dump_json(exclude={'source', 'name'}))[:8]}", None
+    source = results.source or (before.source if before else None)
+    if before:
+        old = _stored(read, place, before)[1]
+        with suspecting(*[report.label] * report.saved, f"{_latest(before)} in {place}"):
             diff = compare(old, results)
+            # Not by bytes: another machine rounds differently, and a later release adds fields.
+            if diff.identical and old.title == results.title:
+                return before.model_copy(update={"source": source})
             links = [
                 Cell("History", "../index.html"),
                 Cell(f"Version {number - 1}", f"../{versions[-1].folder}/report.html"),
+                Cell(f"Version {number}", "report.html"),
             ]
-            title = f"{results.title}: version {number - 1} → {number}"
-            page = diff_page(diff, old, results, title, [*links, Cell(f"Version {number}", "report.html")])
+            page = diff_page(diff, old, results, f"{results.title}: version {number - 1} → {number}", links)
             added[f"{folder}/{own}/diff.html"], assessment = as_html(page).encode(), diff.best.assessment
-        versions = [*versions, Entry(folder=own, digest=digest, assessment=assessment, **_summary(results))]
-    source, data = results.source or (before.source if before else None), results.spec["dataset"]["path"]
-    return History(name=name, folder=folder, source=source, target=results.dataset.target, data=data, versions=versions)
+    added[f"{folder}/{own}/report.html"] = report.html or as_html(report_page(results), results=results).encode()
+    return History(
+        name=name,
+        folder=folder,
+        source=source,
+        target=results.dataset.target,
+        data=results.spec["dataset"]["path"],
+        versions=[*versions, Entry(folder=own, assessment=assessment, **_summary(results))],
+    )
+
+
+def _folder(name: str) -> str:
+    """Names that a slug would merge, such as Fit and fit, stay apart."""
+    return name if slug(name) == name else f"{slug(name) or 'report'}-{_digest(name)[:6]}"
 
 
 def _summary(results: Results) -> dict:
