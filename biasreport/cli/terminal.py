@@ -1,14 +1,14 @@
 """What commands print beside their results: errors, and a progress bar."""
 
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from biasreport.text import printable
+from biasreport.text import one_line, printable
 
 FAILED, BAD_INPUT = 1, 2
 QUIET_SECONDS = 1
@@ -33,24 +33,34 @@ def complain(error: Exception) -> int:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Appears after a second, and only on a terminal."""
-    started = time.monotonic()
-    bar: Any = None
+    """Appears after a second, even in the middle of a long step, and only on a terminal."""
+    state: dict[str, Any] = {"description": "Working", "total": None}
+    finished = threading.Event()
+
+    def show() -> None:
+        if finished.wait(QUIET_SECONDS):
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn()
+        console = Console(stderr=True)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
+            task = bar.add_task(**state)
+            while not finished.wait(0.1):
+                bar.update(task, **state)
 
     def update(doing: str, done: int, total: int) -> None:
-        nonlocal bar
-        if bar is None and time.monotonic() - started > QUIET_SECONDS and sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import Progress
+        nonlocal state
+        state = {"description": one_line(doing), "completed": done, "total": total}
 
-            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False)
-            bar.add_task(doing)
-            bar.start()
-        if bar is not None:
-            bar.update(bar.task_ids[0], description=doing, completed=done, total=total)
-
+    if not sys.stderr.isatty():
+        yield update
+        return
+    thread = threading.Thread(target=show, daemon=True)
+    thread.start()
     try:
         yield update
     finally:
-        if bar is not None:
-            bar.stop()
+        finished.set()
+        thread.join()
