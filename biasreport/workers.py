@@ -1,12 +1,15 @@
 """Where chunk tasks run: on local threads, or on a Dask cluster. Answers always come back in task order."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from logging import CRITICAL
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -102,20 +105,63 @@ def open_workers(
 def _cluster(address: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError('--scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"') from None
+    gc.collect()  # a client that failed to connect deadlocks Dask if it is collected while the next one starts
     try:
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
-    with client:
+    no_workers = f"The scheduler has no workers. Start one with `dask worker {address}`."
+    with silence_logging_cmgr(CRITICAL), client:  # it would log tracebacks above our message
         try:
             client.wait_for_workers(1, timeout=3 * SECONDS_TO_CONNECT)
         except TimeoutError:
-            raise InputError(f"The scheduler has no workers. Start one with `dask worker {address}`.") from None
-        from concurrent.futures import CancelledError
+            raise InputError(no_workers) from None
+        with _closing_without_workers(client) as deserted:
+            try:
+                _refuse_other_releases(client)
+                yield client
+            except InputError:
+                raise
+            except Exception as error:
+                if deserted.is_set():
+                    raise InputError(no_workers) from None
+                if isinstance(error, KilledWorker | CancelledError | OSError) or client.status != "running":
+                    raise InputError(f"The cluster at {address} lost the work. Check its logs and run again.") from None
+                raise
 
-        try:
-            yield client
-        except (KilledWorker, CancelledError, ConnectionError) as error:
-            raise InputError(f"The cluster at {address} lost the work: {error} Check its logs and run again.") from None
+
+def _refuse_other_releases(client: Any) -> None:
+    """Tasks name our functions, so the scheduler and every worker must have the same ones."""
+    from importlib.metadata import version
+
+    ours = version("biasreport")
+    try:
+        theirs = {client.run_on_scheduler(version, "biasreport"), *client.run(version, "biasreport").values()}
+    except ImportError:
+        theirs = set()
+    if theirs != {ours}:
+        raise InputError(f"The scheduler and every worker need biasreport {ours}. Install it there, and restart them.")
+
+
+@contextmanager
+def _closing_without_workers(client: Any) -> Iterator[Event]:
+    """Dask would wait for ever once the last worker is gone. The event says that we gave up."""
+    deserted, finished = Event(), Event()
+
+    def watch() -> None:
+        checks = 0
+        with suppress(Exception):  # the run itself notices a lost scheduler
+            while checks < 10 and not finished.wait(SECONDS_TO_CONNECT):
+                checks = 0 if client.nthreads() else checks + 1
+            if not finished.is_set():
+                deserted.set()
+                client.close()
+
+    Thread(target=watch, daemon=True).start()
+    try:
+        yield deserted
+    finally:
+        finished.set()
