@@ -13,7 +13,7 @@ from biasreport.errors import InputError, Key
 from biasreport.spec.overrides import apply_override
 from biasreport.spec.problems import name_problems, schema_problems
 from biasreport.spec.schema import Reading, Spec
-from biasreport.spec.yaml12 import Document, YamlError
+from biasreport.spec.yaml12 import MAX_DEPTH, TOO_MUCH, Document, YamlError
 from biasreport.text import find_encoding
 
 MAX_BYTES = 200_000
@@ -105,11 +105,12 @@ def parse_spec(content: bytes, path: Path, label: str, overrides: Sequence[str] 
 
 def _checked(origin: Origin, path: Path | None, overrides: Sequence[str], messages: list[str]) -> LoadedSpec:
     origin.overridden.extend(apply_override(origin.given, override) for override in overrides)
-    problems = list(name_problems(origin.given))
+    problems: list[tuple[Key, str]] = []
     try:
         spec = Spec.model_validate(origin.given)
     except ValidationError as error:
         problems += schema_problems(error)
+    problems += name_problems(origin.given)
     messages = list(dict.fromkeys(messages + [origin.describe(*problem) for problem in problems[:1000]]))
     if messages:
         more = [f"… and {len(messages) - MOST_PROBLEMS} more."] if len(messages) > MOST_PROBLEMS else []
@@ -117,12 +118,14 @@ def _checked(origin: Origin, path: Path | None, overrides: Sequence[str], messag
     return LoadedSpec(spec, path, origin)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, depth: int = 0) -> Any:
     """A copy of a dict spec in YAML's types, so that NumPy numbers and ranges work in a notebook."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"spec: {TOO_MUCH}.")
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+        return {str(key): _plain(item, depth + 1) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
+        return [_plain(item, depth + 1) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
 
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -57,7 +58,13 @@ class LambdaRange(Section):
     """How many values, evenly spaced on a log scale."""
 
 
+def _refuse_dressed(value: Any) -> None:
+    if isinstance(value, str) and re.fullmatch(r"\d+([.,]\d+)?([eE][-+]?\d+)?", value):
+        raise ValueError(f"{value!r} is text. A number takes no quotes, and a decimal point, not a comma")
+
+
 def _degree(value: Any) -> int:
+    _refuse_dressed(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 != 0:
         raise ValueError(f"{value!r} is not a whole number. Write 6, [1, 2, 3], {{from: 1, to: 10}} or auto")
     if not 1 <= value <= MAX_DEGREE:
@@ -66,6 +73,7 @@ def _degree(value: Any) -> int:
 
 
 def _lambda(value: Any) -> float:
+    _refuse_dressed(value)
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise ValueError(f"{value!r} is not a number. Write 1, [0, 0.1, 1], {{from: 1e-4, to: 100, count: 25}} or auto")
     if not (value == 0 or 1e-200 <= value <= 1e200):

@@ -7,8 +7,9 @@ import yaml
 
 from biasreport.errors import Key
 
-MAX_VALUES = 100_000
+MAX_VALUES = 50_000
 MAX_DEPTH = 20
+TOO_MUCH = f"this is over the limit of {MAX_VALUES:,} values and symbols, or of {MAX_DEPTH} levels. Simplify it"
 
 # Under these keys a value is a name, so `010` and `true` stay as typed.
 _NAMES = {"title", "description", "name", "experiment", "path", "target", "equals", "column", "labels"}
@@ -75,15 +76,24 @@ class Document:
     def _count(self, node: yaml.Node, depth: int) -> None:
         self._values += 1
         if self._values > MAX_VALUES or depth > MAX_DEPTH:
-            limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
-            raise YamlError(node.start_mark.line + 1, f"with its aliases expanded, this is over the limit of {limits}")
+            raise YamlError(node.start_mark.line + 1, f"with its aliases expanded, {TOO_MUCH}")
+
+
+class _Loader(yaml.BaseLoader):
+    """Stops at the limits while scanning, which takes seconds on text that is far over them."""
+
+    def fetch_more_tokens(self) -> None:
+        if self.tokens_taken > MAX_VALUES or self.flow_level + len(self.indents) > MAX_DEPTH:
+            raise YamlError(self.line + 1, TOO_MUCH)
+        try:
+            super().fetch_more_tokens()
+        except (ValueError, OverflowError):  # PyYAML does not check the size of the number in "\U…" or "%YAML …"
+            raise YamlError(self.line + 1, "this is not valid YAML. Put text that has \\ in single quotes") from None
 
 
 def _compose(text: str) -> yaml.Node | None:
     try:
-        return yaml.compose(text, Loader=yaml.BaseLoader)
-    except RecursionError:
-        raise YamlError(1, f"nesting is over the limit of {MAX_DEPTH} levels") from None
+        return yaml.compose(text, Loader=_Loader)
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise YamlError(line, "there is a control character here. Retype the line") from None
