@@ -16,6 +16,8 @@ from biasreport.spec.schema import Reading
 from biasreport.text import listed, one_line
 from biasreport.workers import Workers
 
+MOST_LISTED = 200
+
 
 def write_starter(data: str, target: str | None, path: Path, reading: Reading, workers: Workers) -> str:
     """Writes the spec once it is known to run, and returns its target."""
@@ -24,14 +26,15 @@ def write_starter(data: str, target: str | None, path: Path, reading: Reading, w
     table = open_table(find_files(Path(), data)[0], reading, [target] if target else [])[0]
     columns = table.columns
     tallies = glance(table, {name: n for n, name in enumerate(columns)}, reading, rows=5000)
-    kinds = {name: tally.kind for name, tally in tallies.items()}
+    kinds = {name: str(tally.kind) for name, tally in tallies.items()} | dict.fromkeys(table.unnamed, "unnamed")
     numeric = [name for name, kind in kinds.items() if kind == "number"]
+    if not tallies:
+        raise InputError(f"{table.label}: there is a header but no rows. Check the file.")
     if target is None and not numeric:
         raise InputError(f"{table.label} has no numeric column to predict. Its columns are: {listed(columns, 60)}.")
     chosen = find_column(table, target, ("target",)) if target else "y" if "y" in numeric else numeric[-1]
-    described = {
-        name: WHY_SKIPPED.get(kind, kind) + ": skipped" * (kind in WHY_SKIPPED) for name, kind in kinds.items()
-    }
+    skipped = {name: WHY_SKIPPED.get(kind, kind) for name, kind in kinds.items() if kind not in ("number", "category")}
+    described = kinds | {name: f"{why}: skipped" for name, why in skipped.items()}
     environment = Environment(
         loader=PackageLoader("biasreport.templates", ""), trim_blocks=True, keep_trailing_newline=True
     )
@@ -40,9 +43,10 @@ def write_starter(data: str, target: str | None, path: Path, reading: Reading, w
         name=path.stem,
         data=_from_spec(data, path),
         target=chosen,
-        columns=described,
+        columns=list(described.items())[:MOST_LISTED],
+        unlisted=max(len(described) - MOST_LISTED, 0),
         reading=reading.model_dump(exclude_defaults=True),
-        features=[name for name, kind in kinds.items() if name != chosen and kind not in WHY_SKIPPED][:8],
+        features=[name for name in kinds if name != chosen and name not in skipped][:8],
         date=next((name for name, kind in kinds.items() if kind == "date"), "date"),
     )
     open_study(parse_spec(text.encode(), path, "the new spec"), workers, lambda _: find_files(Path(), data))

@@ -14,8 +14,10 @@ def find_encoding(content: bytes) -> str | None:
     """The encoding of these bytes, or None if they are not text."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False).best()
-    return match.encoding if match else None
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=2, preemptive_behaviour=False)
+    # A few names are too little to tell languages apart, so of equally clean readings the more common one wins.
+    ranked = sorted(matches, key=lambda each: (each.encoding != "utf_8", each.chaos, _ENCODINGS.index(each.encoding)))
+    return ranked[0].encoding if ranked else None
 
 
 def printable(text: str) -> str:

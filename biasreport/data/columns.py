@@ -24,7 +24,10 @@ def find_column(table: Table, name: str, key: Key = ()) -> str:
         return columns[matches[0]]
     if key and name.isascii() and name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(columns):
         return columns[int(name) - 1]
-    hint = did_you_mean(name, columns) if any(table.names) else " It has no header, so give a position."
+    headerless = " No header was found, so give a position, or set `dataset.header` to true."
+    hint = did_you_mean(name, columns) if any(table.names) else headerless
+    if not hint and not "".join(columns).isascii():
+        hint = " If these names look garbled, set `dataset.encoding`."
     raise InputError(f"{table.label} has no column {name!r}. Its columns are: {listed(columns, 60)}.{hint}", key)
 
 
@@ -79,7 +82,7 @@ def assign_roles(spec: Spec, table: Table, dates: Iterable[str]) -> Roles:
     parts = {"validation": spec.split.validation, "test": spec.split.test}
     marked = {key: part.equals for key, part in parts.items() if isinstance(part, FromColumn) and part.equals}
     reserved = {name: f"`split.{key}`" for key, name in split.items()} | {weights: "`weights`", target: "the target"}
-    unnamed = [column for column, name in zip(table.columns, table.names, strict=True) if not name and any(table.names)]
+    unnamed = table.unnamed
     if dataset.features:
         candidates = find_all("features", dataset.features)
         # Naming the time column as a feature is how to fit a trend.

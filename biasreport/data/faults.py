@@ -1,6 +1,6 @@
 """Values that stop a run, each with its file, line, column and remedy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +27,11 @@ def first_fault(chunk: Chunk, batch: Batch, rows_before: int) -> str | None:
     if not faults:
         return None
     row, problem, name = min(faults)
-    return describe(f"{chunk.label}, {chunk.piece.locate(rows_before + row)}", name, batch.written[name], row, problem)
+    where = f"{chunk.label}, {chunk.piece.locate(rows_before + row)}"
+    message = describe(where, name, batch.written[name], row, problem)
+    if rows_before + row == 0 and len(batch.parsed[name].strays) and name == f"column{chunk.positions[name] + 1}":
+        message += " If this line is the header, set `dataset.header` to true; if a title, set `dataset.skip_rows`."
+    return message
 
 
 def column_fault(parsed: cells.Parsed, kind: Kind, role: str, logged: bool) -> tuple[int, str] | None:
@@ -58,7 +62,7 @@ def describe(where: str, name: str, column: pa.Array, row: int, problem: str) ->
     return f"{where}, column {name}: {value[:80]!r} {problem}."
 
 
-def refuse_ambiguity(tables: Sequence[Table], reading: Reading, seen: Seen, used: dict[str, Kind]) -> None:
+def refuse_ambiguity(tables: Sequence[Table], reading: Reading, seen: Seen, used: Mapping[str, Kind]) -> None:
     polls = Polls(tables, reading, seen)
     for n, table in enumerate(tables):
         for name, kind in used.items():

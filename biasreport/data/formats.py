@@ -40,8 +40,12 @@ class Polls:
     def decimal(self, table: int, name: str) -> str | None:
         """None if the column is ambiguous."""
         circles, source = self._circles(table, name), self._tables[table]
-        if mark := source.decimal or next(filter(None, map(sure_winner, circles)), None):
+        if mark := source.decimal or self._reading.decimal:
             return mark
+        if mark := next(filter(None, map(sure_winner, circles)), None):
+            # One mistyped 1,5 must not turn a column of 1.234 into thousands, against the rest of its file.
+            other = "," if mark == "." else "."
+            return None if circles[0][f"{other}?"] and sure_winner(circles[1] - circles[0]) == other else mark
         return None if circles[0][",?"] or (circles[0][".?"] and source.semicolons) else "."
 
     def day_first(self, table: int, name: str) -> bool | None:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,12 +26,21 @@ def find_files(folder: Path, pattern: str) -> list[Path]:
     raise InputError(f"there is no file {path}.{hint or ' Check the path.'}")
 
 
+def _holds_arrays(path: Path, head: bytes) -> bool:
+    if head.startswith(b"PK\x03\x04"):
+        return b".npy" in head  # a zip file starts with its first member's name
+    # MAT v4 has no signature, and `save -ascii` writes plain text under the same name.
+    is_binary_mat = path.suffix.lower() == ".mat" and b"\0" in head
+    return is_binary_mat or bool(
+        re.match(rb"MATLAB \d\.\d MAT|# Created by Octave|# name: .*\n# type:|\x93NUMPY", head)
+    )
+
+
 def open_table(path: Path, reading: Reading, wanted: Sequence[str] = ()) -> list[Table]:
     """The table in a file, then any validation and test tables that it holds. `wanted` are names to expect."""
     with reading_errors(str(path)):
         with path.open("rb") as file:
             head = file.read(128)
-        suffix = path.suffix.lower()
         if not head:
             raise InputError(f"{path}: the file is empty. Save or export it again.")
         # What a file starts with counts for more than what it is called.
@@ -38,7 +48,9 @@ def open_table(path: Path, reading: Reading, wanted: Sequence[str] = ()) -> list
             from biasreport.data.readers.parquet import open_parquet
 
             return [open_parquet(path)]
-        if suffix in (".mat", ".npz") or head.startswith((b"MATLAB ", b"# Created by Octave")):
+        if head.startswith((b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")) and not head.isascii():
+            raise InputError(f"{path}: this kind of archive cannot be read. Unpack it, or use gzip.")
+        if _holds_arrays(path, head):
             from biasreport.data.readers.arrays import open_arrays
 
             return open_arrays(path, head, wanted)

@@ -30,7 +30,7 @@ class Vectors:
 
 
 def _cells(values: np.ndarray) -> pa.Array:
-    if values.dtype.kind in "UM":
+    if values.dtype.kind in "USM":
         return pa.array(values.astype(str))
     numbers = np.ascontiguousarray(values, dtype=float)
     return pa.Array.from_buffers(pa.float64(), len(numbers), [None, pa.py_buffer(numbers)])
@@ -41,8 +41,11 @@ def open_arrays(path: Path, head: bytes, wanted: Sequence[str]) -> list[Table]:
     arrays = {
         name: values
         for name, values in found.items()
-        if isinstance(values, np.ndarray) and values.dtype.kind in "biufUM" and values.ndim <= 2 and values.size
+        if isinstance(values, np.ndarray) and values.dtype.kind in "biufUSM" and values.ndim <= 2 and values.size
     }
+    expected = [*wanted, "X", "Xval", "yval", "Xtest", "ytest"] if list(wanted) == ["y"] else wanted
+    if odd := next((name for name in expected if name in found and name not in arrays), None):
+        raise InputError(f"{path}: {odd} is empty, or not a full vector or matrix of real numbers. Save it as one.")
     if not arrays:
         raise InputError(f"{path}: there is no numeric vector or matrix in it. Save plain arrays, such as X and y.")
 
@@ -88,9 +91,10 @@ def _table(path: Path, kind: str, arrays: dict[str, np.ndarray], rows: int, part
 
 
 def _load(path: Path, head: bytes) -> tuple[str, dict[str, Any]]:
+    if head.startswith(b"\x93NUMPY"):
+        raise InputError(f"{path}: a .npy file has no names. Save named arrays: numpy.savez(file, X=X, y=y).")
     if head.startswith(b"PK"):
-        with np.load(path, allow_pickle=False) as archive:
-            return "NumPy arrays", dict(archive)
+        return "NumPy arrays", _read_npz(path)
     if head.startswith(b"#"):
         return "Octave text", read_octave(path.read_text(encoding="utf-8", errors="replace"))
     if head.startswith(b"MATLAB 7.3"):
@@ -98,9 +102,39 @@ def _load(path: Path, head: bytes) -> tuple[str, dict[str, Any]]:
 
         with h5py.File(path) as file:
             plain = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
-            # MATLAB stores a matrix transposed, and text as integers.
-            numeric = {name: item for name, item in plain.items() if item.attrs.get("MATLAB_class") != b"char"}
+            # MATLAB stores a matrix transposed, and text, objects and the size of an empty array as integers.
+            numeric = {
+                name: item
+                for name, item in plain.items()
+                if item.attrs.get("MATLAB_class") != b"char"
+                and not {"MATLAB_empty", "MATLAB_object_decode"} & set(item.attrs)
+            }
             return "MAT v7.3", {name: np.asarray(item).T for name, item in numeric.items()}
     from scipy.io import loadmat
 
-    return "MAT", loadmat(str(path), appendmat=False)
+    return "MAT", {name: _from_cells(values) for name, values in loadmat(str(path), appendmat=False).items()}
+
+
+def _from_cells(values: Any) -> Any:
+    """A cell array of strings as an array of strings."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "O":
+        cells = list(values.flat)
+        if all(isinstance(cell, np.ndarray) and cell.dtype.kind == "U" and cell.size <= 1 for cell in cells):
+            return np.array(["".join(cell) for cell in cells]).reshape(values.shape)
+    return values
+
+
+def _read_npz(path: Path) -> dict[str, np.ndarray]:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        try:
+            arrays = dict(archive)
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+            raise InputError(
+                f"{path}: it holds Python objects, which are never loaded because they can run code. "
+                "Save each array with .astype(float) or .astype(str)."
+            ) from None
+    # The fields of a record array are variables too.
+    records = [values for values in arrays.values() if isinstance(values, np.ndarray) and values.dtype.names]
+    return {field: values[field] for values in records for field in values.dtype.names or ()} | arrays

@@ -7,14 +7,15 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
 import pyarrow as pa
 
+from biasreport.data.readers.footer import ends_in_sums, footer_start
 from biasreport.data.readers.layout import Layout, Row, find_layout, usual_length
-from biasreport.data.readers.records import BLOCK, Dialect, is_totals_row, split_lines, whole_records
+from biasreport.data.readers.records import BLOCK, Dialect, split_lines, whole_records
 from biasreport.data.readers.table import Table
 from biasreport.data.spelling import looks_numeric
 from biasreport.errors import InputError
@@ -23,6 +24,8 @@ from biasreport.text import find_encoding
 
 SAMPLE_BYTES = 2**22  # for the encoding
 SAMPLE_LINES = 300  # for the layout
+TAIL_CHARACTERS = 2**15  # for the footer
+_MARKUP = re.compile(r'\s*(<[!?]|<html|<table|%PDF|[\[{]\s*["{].*"\s*:|\[?\s*\{\s*\n)', re.IGNORECASE)
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 
 
@@ -56,27 +59,28 @@ class Stretch:
     stop: int | None
     skip: int
     first_line: int
-    drop_last: bool = False
+    end_line: int | None = None  # the first line under the table
 
-    def _blocks(self) -> Iterator[tuple[str, int]]:
+    def blocks(self) -> Iterator[tuple[str, int]]:
         with self.source.text(self.start, self.stop) as file:
             for _ in range(self.skip):
                 file.readline()
             line = self.first_line
             for block in whole_records(file):
+                following = line + block.count("\n")
+                if self.end_line is not None and following >= self.end_line:
+                    block = "".join(islice(io.StringIO(block), max(self.end_line - line, 0)))
                 yield block.lstrip("\ufeff"), line
-                line += block.count("\n")
+                line = following
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        for block, following in pairwise(chain(self._blocks(), [None])):
-            assert block is not None
+        for block in self.blocks():
             cells = self.dialect.columns(*block)
-            rows = len(cells[0]) - (self.drop_last and following is None)
-            if rows > 0:
-                yield [cells[column][:rows] for column in columns]
+            if len(cells[0]):
+                yield [cells[column] for column in columns]
 
     def locate(self, row: int) -> str:
-        lines = (line for block in self._blocks() for line, _ in self.dialect.records(*block))
+        lines = (line for block in self.blocks() for line, _ in self.dialect.records(*block))
         return f"{self.dialect.line_word} {next(islice(lines, row, None))}"
 
 
@@ -101,6 +105,10 @@ def read_text(
         sample = "".join(islice(file, skip, skip + SAMPLE_LINES)).lstrip("\ufeff")
     if re.search(r"[\x01-\x08\x0e-\x19]", sample[:2000]):
         raise InputError(f"{label}: this is not text, or a table format that can be read. Export it as CSV or xlsx.")
+    if _MARKUP.match(sample[:2000]):
+        raise InputError(f"{label}: this is HTML, XML, JSON or PDF, whatever its name. Export it as CSV or xlsx.")
+    if sample.startswith("version https://git-lfs"):
+        raise InputError(f"{label}: this is a Git LFS pointer, not the data. Run `git lfs pull`.")
     delimiter = reading.delimiter
     if told := re.match(r'"?sep=(.)"?\n', sample):  # Excel's way to name the delimiter
         delimiter, sample, skip = delimiter or told[1], sample[told.end() :], skip + 1
@@ -108,15 +116,15 @@ def read_text(
     rows, lines = _rows(sample, delimiter)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{label}: there are no rows{' after `skip_rows`' if skip else ''}. Check the file.")
-    layout = find_layout(rows, reading.header, wanted)
+    layout = find_layout(label, rows, reading.header, wanted)
     names = _with_row_names(layout, rows[layout.start :], delimiter)
     named = max((n for n, name in enumerate(names, 1) if name), default=len(names))
     dialect = Dialect(label, delimiter, len(names), named, layout.fields, line_word)
     pieces = _stretches(source, dialect, skip + lines[layout.start])
     notes = [f"separated by {DELIMITERS.get(delimiter, repr(delimiter))}"] * (line_word == "line") + layout.notes
-    if _ends_in_totals(pieces[-1]):
-        pieces[-1] = replace(pieces[-1], drop_last=True)
-        notes.append("a last row of totals skipped")
+    if footer := _footer(pieces):
+        pieces[-1] = replace(pieces[-1], end_line=footer)
+        notes.append(f"totals or notes from {line_word} {footer} on skipped")
     return Table(label, names, pieces, 0, notes, decimal=reading.decimal, semicolons=delimiter == ";")
 
 
@@ -147,9 +155,10 @@ def _merit(sample: str, delimiter: str) -> float:
 
 
 def _with_row_names(layout: Layout, rows: list[Row], delimiter: str) -> list[str]:
-    """R leaves its row names out of the header. A comma there is as likely a decimal one, so it stays an error."""
+    """R leaves its row names out of the header. Without decimal points, a spare comma is as likely a decimal one."""
     rows = [row for row in rows if row]
-    if delimiter != "," and rows and all(len(row) == len(layout.names) + 1 and row[-1].strip() for row in rows):
+    is_clear = delimiter != "," or any("." in row[-1] and looks_numeric(row[-1]) for row in rows)
+    if is_clear and rows and all(len(row) == len(layout.names) + 1 and row[-1].strip() for row in rows):
         firsts = [row[0].strip() for row in rows]
         if len(set(firsts)) == len(firsts) and all(cell.isdecimal() or not looks_numeric(cell) for cell in firsts):
             return ["", *layout.names]
@@ -175,11 +184,23 @@ def _stretches(source: TextSource, dialect: Dialect, skip: int) -> list[Stretch]
     return stretches
 
 
-def _ends_in_totals(last: Stretch) -> bool:
-    """Whether the last row alone is labelled as a total."""
-    with last.source.text(last.start) as file:
-        tail = ""
-        while block := file.read(BLOCK):
-            tail = (tail + block)[-(2**15) :]
-    rows = [row for row in _rows("\n".join(tail.split("\n")[1:]), last.dialect.delimiter)[0] if "".join(row).strip()]
-    return len(rows) > 2 and is_totals_row(rows[-1]) and not any(map(is_totals_row, rows[1:-1]))
+def _footer(pieces: list[Stretch]) -> int | None:
+    """The line on which totals or notes start under the table."""
+    last, dialect, tail = pieces[-1], pieces[-1].dialect, ""
+    end = last.first_line
+    for block, line in last.blocks():
+        tail, end = (tail + block[-TAIL_CHARACTERS:])[-TAIL_CHARACTERS:], line + block.count("\n")
+    if is_long := len(tail) == TAIL_CHARACTERS:
+        tail = tail.partition("\n")[2]
+    rows, lines = _rows(tail, dialect.delimiter)
+    filled = [n for n, row in enumerate(rows) if "".join(row).strip()]
+    if not filled or lines[-1] < tail.count("\n"):
+        return None
+    rows = rows[: filled[-1] + 1]
+    start = footer_start(rows, dialect.named)
+    every = range(dialect.width)
+    if start == len(rows) and ends_in_sums(
+        rows, is_long, lambda: (b for piece in pieces for b in piece.batches(every))
+    ):
+        start -= 1
+    return end - tail.count("\n") + lines[start] if start < len(rows) else None

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from biasreport.data.spelling import MISSING_NUMBER, looks_numeric
-from biasreport.text import counted, loosely
+from biasreport.errors import InputError
+from biasreport.text import counted, listed, loosely
 
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[-%°/]|°.|deg ?[CF]?|ppm|ppb|rpm|psi|bar|min|kWh|mph|lbs?|ft|EUR|USD|counts?"
+    r"[(\[].*[)\]]|[-%°/$€£¥]|°.|deg ?[CF]?|ppm|ppb|rpm|psi|bar|min|kWh|mph|lbs?|ft|EUR|USD|counts?"
     r"|[kMmµμunc]?(m|g|s|l|L|h|V|A|W|N|J|K|Pa|Hz|Ω|Ohm|mol)[23²³]?(/\w+)?"
 )
+_YEAR = re.compile(r"(19|20)[0-9][0-9]")
 _UNNAMED = re.compile(r"Unnamed: \d+")
 
 Row = list[str]
@@ -30,115 +32,124 @@ def usual_length(rows: Sequence[Row]) -> int:
     return Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
 
 
-def find_layout(sample: Sequence[Row], header: bool | None, wanted: Sequence[str]) -> Layout:
+def find_layout(label: str, sample: Sequence[Row], header: bool | None, wanted: Sequence[str]) -> Layout:
     """`sample` has at least one row that is not blank. `wanted` are names that the header should have."""
-    rows = {i: [cell.strip() for cell in row] for i, row in enumerate(sample) if any(cell.strip() for cell in row)}
-    body = [row for row in rows.values() if not row[0].startswith("#")] or list(rows.values())
-    fields = usual_length(body)
-    numeric = _numeric_columns([row for row in body if len(row) == fields], fields)
-    top = _rows_above_data(rows, numeric, fields)
-    at = None if header is False else _header_row(rows, top, numeric, fields, {loosely(name) for name in wanted})
-    first = next((i for i, row in rows.items() if i not in top or not _is_title(row, numeric, fields)), min(rows))
-    if at is None and header:
-        at = first
+    rows = {i: [cell.strip() for cell in row] for i, row in enumerate(sample) if "".join(row).strip()}
+    shape = _Shape.of([row for row in rows.values() if not _is_comment(row)] or list(rows.values()))
+    first = next((i for i, row in rows.items() if not shape.is_title(row)), min(rows))
+    at = None if header is False else _header_row(rows, shape, wanted)
     if at is None:
-        return Layout(first, [""] * fields, fields, ["no header", *_skipped(rows, first)])
-    names = ["" if _UNNAMED.fullmatch(name) else name for name in rows[at]]
-    if names[0].startswith("#") and _filled(names) > 1:
-        names = _uncommented(names, fields)
-    below = next((i for i in rows if i > at), None)
-    if below is not None and _is_units(rows[below], numeric):
-        return Layout(below + 1, names, fields, [*_skipped(rows, at), "a row of units skipped"])
-    return Layout(at + 1, names, fields, _skipped(rows, at))
+        top = [row for i, row in rows.items() if i >= first][:2]
+        if not (header or (header is None and len(top) == 2 and _has_numbers_for_names(label, *top))):
+            return Layout(first, [""] * shape.fields, shape.fields, ["no header", *_skipped(rows, first)])
+        at = first
+    names, notes = shape.names(rows[at]), _skipped(rows, at)
+    below = next((i for i in rows if i > at), at)
+    if below > at and shape.is_units(rows[below]):
+        return Layout(below + 1, names, shape.fields, [*notes, "a row of units skipped"])
+    return Layout((below if _is_rule(rows[below]) else at) + 1, names, shape.fields, notes)
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """What the rows of data look like, and so what any other row is."""
+
+    fields: int
+    numeric: list[int]
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> "_Shape":
+        fields = usual_length(rows)
+        usual = [row for row in rows if len(row) == fields]
+        lower = usual[len(usual) // 2 :][-30:]
+        columns = enumerate([row[i] for row in lower if row[i].lower() not in MISSING_NUMBER] for i in range(fields))
+        return cls(fields, [i for i, cells in columns if cells and 2 * sum(map(looks_numeric, cells)) >= len(cells)])
+
+    def split(self, row: Row) -> tuple[list[str], list[str]]:
+        """The numbers and the words that the row has in the numeric columns."""
+        cells = [row[i] for i in self.numeric if i < len(row) and row[i].lower() not in MISSING_NUMBER]
+        return [cell for cell in cells if looks_numeric(cell)], [cell for cell in cells if not looks_numeric(cell)]
+
+    def is_title(self, row: Row) -> bool:
+        is_lone = self.fields > 1 and bool(row[0]) and not any(row[1:])
+        return (is_lone or _is_comment(row)) and not self.is_data(row) and not looks_numeric(row[0])
+
+    def is_data(self, row: Row) -> bool:
+        numbers, words = self.split(row)
+        return 2 * len(numbers) > len(self.numeric) and not words and len(row) >= self.fields and row[0][-1:] != ":"
+
+    def is_wordy(self, row: Row) -> bool:
+        """Whether the row could be a header, whatever its words are."""
+        names = self.names(row)
+        numbers, words = self.split(names)
+        fits = len(names) == self.fields if _is_comment(row) else not self.is_title(row)
+        return fits and not _is_rule(row) and not numbers and (bool(words) or not self.numeric)
+
+    def is_units(self, row: Row) -> bool:
+        """Units, with a dash for none. Dashes beside a name are a row of missing values instead."""
+        cells = [row[i] for i in self.numeric if i < len(row) and row[i]]
+        cells = [cell for cell in row if cell] if set(cells) == {"-"} else cells
+        units = [bool(_UNIT.fullmatch(cell)) for cell in cells]
+        is_enough = 2 * sum(units) >= len(units) if self.split(row)[1] else all(units)
+        return bool(cells) and is_enough and not self.split(row)[0]
+
+    def names(self, row: Row) -> Row:
+        """`# x,y` is how NumPy writes a header. In `#,x,y`, the # stands over row numbers."""
+        if row[0] == "#" and len(row) > self.fields:
+            row = row[1:]
+        elif _is_comment(row):
+            row = [row[0].lstrip("# "), *row[1:]]
+        return ["" if _UNNAMED.fullmatch(name) else name for name in row]
+
+
+def _header_row(rows: dict[int, Row], shape: _Shape, wanted: Sequence[str]) -> int | None:
+    expected = {loosely(name) for name in wanted if not name.isdecimal()}
+    order = list(rows)
+    above = next((n for n, row in enumerate(rows.values()) if shape.is_data(row)), len(rows))
+
+    def found(i: int) -> int:
+        names = shape.names(rows[i])
+        is_prose = _is_comment(rows[i]) and len(names) != shape.fields
+        return 0 if is_prose else len(expected & set(map(loosely, names)))
+
+    def merit(i: int) -> tuple[int, ...]:
+        row = rows[i]
+        filled = min(sum(map(bool, row)), shape.fields)
+        # Titles come before a header. But with one numeric column, a row with a stray word looks like a header too.
+        return found(i), not shape.is_units(row), not _is_comment(row), filled, i if len(shape.numeric) > 1 else -i
+
+    candidates = [i for i in order[:above] if found(i) or shape.is_wordy(rows[i])]
+    if not any(map(found, candidates)):  # a line such as `Samples,40` may have passed for data
+        candidates += [i for i in order[above:50] if shape.is_wordy(rows[i]) and found(i)][:1]
+    return max(candidates, key=merit, default=None)
+
+
+def _has_numbers_for_names(label: str, row: Row, below: Row) -> bool:
+    """Whether the row counts the columns: 0, 1, 2 as pandas does, or years beside a name."""
+    years = [int(cell) for cell in row if _YEAR.fullmatch(cell)]
+    if 1 < len(years) == sum(map(looks_numeric, row)) < len(row):
+        return years == sorted(set(years)) and not any(map(_YEAR.fullmatch, below))
+    counting = [str(n) for n in range(len(row))]
+    if len(row) > 2 and row == ["", *counting[:-1]]:
+        return True
+    if len(row) > 1 and row == counting and not below[0].isdecimal():
+        raise InputError(
+            f"{label}: the first row, {listed(row, 4)}, may be data or the names of the columns. "
+            "Set `dataset.header` to false or true."
+        )
+    return False
+
+
+def _is_comment(row: Row) -> bool:
+    """Not `#N/A`, and not a name such as `# of rooms`."""
+    return row[0].startswith("#") and row[0].lower() not in MISSING_NUMBER and not row[0].lower().startswith("# of ")
+
+
+def _is_rule(row: Row) -> bool:
+    """The line under the header of a Markdown or SQL table."""
+    return "---" in max(row, key=len) and not "".join(row).strip("-+:")
 
 
 def _skipped(rows: dict[int, Row], start: int) -> list[str]:
     above = sum(i < start for i in rows)
     return [f"{counted(above, 'line')} above the table skipped"] if above else []
-
-
-def _filled(row: Row) -> int:
-    return sum(map(bool, row))
-
-
-def _uncommented(row: Row, fields: int) -> Row:
-    """`# x,y` is how NumPy writes a header. In `#,x,y`, the # stands over row numbers."""
-    if row[0] == "#":
-        return row[1:] if len(row) > fields else ["", *row[1:]]
-    return [row[0].lstrip("# "), *row[1:]]
-
-
-def _numeric_columns(rows: list[Row], fields: int) -> list[int]:
-    lower = rows[len(rows) // 2 :][-30:]
-    columns = ([row[i] for row in lower if row[i].lower() not in MISSING_NUMBER] for i in range(fields))
-    return [i for i, cells in enumerate(columns) if cells and 2 * sum(map(looks_numeric, cells)) >= len(cells)]
-
-
-def _census(row: Row, numeric: list[int]) -> tuple[int, int]:
-    """How many numbers and how many words the row has in the numeric columns."""
-    cells = [row[i] for i in numeric if i < len(row) and row[i].lower() not in MISSING_NUMBER]
-    numbers = sum(map(looks_numeric, cells))
-    return numbers, len(cells) - numbers
-
-
-def _is_title(row: Row, numeric: list[int], fields: int) -> bool:
-    return row[0].startswith("#") or (not _census(row, numeric)[0] and _filled(row) < min(fields, 2))
-
-
-def _rows_above_data(rows: dict[int, Row], numeric: list[int], fields: int) -> list[int]:
-    """The rows before the first run of three that look like data. A lone one may be `Rows:,40`."""
-    order, run = list(rows), 0
-    for n, row in enumerate(rows.values()):
-        numbers, words = _census(row, numeric)
-        is_data = numbers and not words and len(row) >= fields and not row[0].endswith(":")
-        run = run + 1 if is_data else 0
-        if run == 3:
-            return order[: n - 2]
-    return order[: len(order) - run]
-
-
-def _header_row(rows: dict[int, Row], top: list[int], numeric: list[int], fields: int, wanted: set[str]) -> int | None:
-    def names(i: int) -> Row:
-        return _uncommented(rows[i], fields) if rows[i][0].startswith("#") else rows[i]
-
-    def found(i: int) -> int:
-        return len(wanted & {loosely(name) for name in names(i) if not name.isdecimal()})
-
-    def is_wordy(i: int) -> bool:
-        numbers, words = _census(names(i), numeric)
-        if rows[i][0].startswith("#") and (len(names(i)) != fields or _filled(names(i)) < fields - 1):
-            return False
-        return bool(found(i)) or not numeric or (words > 0 and (not numbers or _years_or_names(names(i), numeric)))
-
-    candidates = [i for i in top if is_wordy(i)]
-    if not candidates:
-        first = min(rows)
-        return first if fields > 1 and rows[first] == [str(n) for n in range(fields)] else None  # pandas's default
-
-    def merit(i: int) -> tuple[int, ...]:
-        plain = not rows[i][0].startswith("#")
-        # A data row with a stray word also looks like a header, but it follows data.
-        after_data = any(j < i and j > candidates[0] and _census(rows[j], numeric)[0] for j in top[:50])
-        is_units = _is_units(rows[i], numeric) and i != candidates[0]
-        later = i if numeric and len(numeric) > 1 else -i
-        return found(i), plain, not is_units, min(_filled(names(i)), fields), not after_data, later
-
-    best = max(candidates, key=merit)
-    return best if found(best) or not rows[best][0].startswith("#") or rows[best][0] == "#" else None
-
-
-def _years_or_names(row: Row, numeric: list[int]) -> bool:
-    """A header may have whole numbers among its names, such as years or wavelengths."""
-    return all(cell.isdecimal() for cell in row if looks_numeric(cell)) and not any(
-        cell[:1].isdigit() and not cell.isdecimal() for cell in row
-    )
-
-
-def _is_units(row: Row, numeric: list[int]) -> bool:
-    cells = [row[i] for i in numeric if i < len(row) and row[i]]
-    others = [cell for i, cell in enumerate(row) if cell and i not in numeric]
-    units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
-    if not cells or any(map(looks_numeric, cells)):
-        return False
-    # Dashes alone beside a name are a row of missing values.
-    return 2 * units >= len(cells) and not (set(cells) == {"-"} and any(not _UNIT.fullmatch(c) for c in others))

@@ -1,5 +1,6 @@
 """Parquet files, a run of row groups at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from biasreport.data.readers.table import BATCH_ROWS, Table, batch_rows
+from biasreport.errors import InputError
+from biasreport.text import listed
 
 
 @dataclass(frozen=True)
@@ -22,15 +25,24 @@ class RowGroups:
             every = file.schema_arrow.names
             names = [every[column] for column in columns]
             for batch in file.iter_batches(batch_rows(len(names)), self.groups, names, use_threads=False):
-                yield [batch.column(name) for name in names]
+                yield [_plain(batch.column(name)) for name in names]
 
     def locate(self, row: int) -> str:
         return f"row {self.first_row + row + 1}"
 
 
+def _plain(column: pa.Array) -> pa.Array:
+    """Decimals and durations as numbers, so that no guess about a decimal mark or a date applies to them."""
+    if pa.types.is_decimal(column.type):
+        return column.cast(pa.string()).cast(pa.float64())  # the direct cast is not correctly rounded
+    return column.cast(pa.int64()) if pa.types.is_duration(column.type) else column
+
+
 def open_parquet(path: Path) -> Table:
     with pq.ParquetFile(path) as file:
         metadata, names = file.metadata, file.schema_arrow.names
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{path}: more than one column is named {listed(twice)}. Rename them.")
     pieces: list[RowGroups] = []
     rows = 0
     for group in range(metadata.num_row_groups):

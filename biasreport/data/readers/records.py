@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TextIO
@@ -14,7 +13,7 @@ import pyarrow.csv
 from biasreport.errors import InputError
 
 BLOCK = 2**22
-_TOTALS = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|somme|mean|average|合计|总计|合計|итого", re.IGNORECASE)
+_OPEN_QUOTE = 'a quote (") is not closed, or text follows it. Close or remove it, or write "" inside a quoted value.'
 
 
 def whole_records(file: TextIO) -> Iterator[str]:
@@ -91,7 +90,7 @@ class Dialect:
                     yield line, row[: self.width] + [""] * (self.width - len(row))
                 line = first_line + reader.line_num
         except csv.Error:
-            raise InputError(f'{self.label}, line {line}: a quote (") is not closed. Close or remove it.') from None
+            raise InputError(f"{self.label}, line {line}: {_OPEN_QUOTE}") from None
 
     def _check(self, row: list[str], line: int) -> None:
         where = f"{self.label}, {self.line_word} {line}"
@@ -106,11 +105,6 @@ class Dialect:
                 f"{where}: there are {len(row)} values for {self.width} columns, and spaces do not show which is "
                 "missing. Write NA in the gap, or set `dataset.skip_rows` if this is above the table."
             )
-
-
-def is_totals_row(row: list[str]) -> bool:
-    first = next((cell.strip() for cell in row if cell.strip()), "")
-    return bool(_TOTALS.fullmatch(first.rstrip(": ")))
 
 
 def _blank(column: pa.Array) -> pa.Array:

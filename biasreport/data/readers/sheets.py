@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from biasreport.data.readers.delimited import SAMPLE_LINES, TextSource, read_text
 from biasreport.data.readers.table import Table
@@ -20,7 +20,14 @@ from biasreport.text import listed, loosely
 
 def open_sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
     with path.open("rb") as file:
-        name, rows = _choose(CalamineWorkbook.from_filelike(file), path, reading.sheet)
+        try:
+            book = CalamineWorkbook.from_filelike(file)
+        except CalamineError:
+            raise InputError(
+                f"{path}: this is a damaged or password-protected workbook, or a zip archive. "
+                "Save it again without a password, or unpack it."
+            ) from None
+        name, rows = _choose(book, path, reading.sheet)
     typed = (cell for row in rows[:SAMPLE_LINES] for cell in row if isinstance(cell, str))
     decimal = reading.decimal or sure_winner(Counter(map(decimal_vote, typed)))
     text = io.StringIO()
@@ -40,10 +47,12 @@ def _written(cell: Any, decimal: str | None) -> str:
 
 
 def _choose(book: CalamineWorkbook, path: Path, wanted: str | None) -> tuple[str, list[list[Any]]]:
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    # A hidden sheet is read only when it is asked for.
+    names = [sheet.name for sheet in sheets if wanted is not None or sheet.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
         named = [name for name in names if loosely(name) == loosely(wanted)]
-        if not named and not (wanted.isdecimal() and 1 <= int(wanted) <= len(names)):
+        if not named and not (wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(names)):
             raise InputError(f"{path} has no sheet {wanted!r}. Its sheets are: {listed(names)}", ("dataset", "sheet"))
         names = named or [names[int(wanted) - 1]]
     fallback = None

@@ -12,6 +12,10 @@ from biasreport.text import loosely, one_line
 
 BATCH_ROWS = 2**17
 BATCH_CELLS = 2**21
+_MIXED_ENCODING = (
+    "part of the file is in another encoding than was found or given. "
+    "Set `dataset.encoding`, such as cp1252, cp1251 or gb18030, or save the file as UTF-8."
+)
 
 Part = Literal["train", "validation", "test"]
 
@@ -48,10 +52,17 @@ class Table:
             columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
         return columns
 
+    @property
+    def unnamed(self) -> list[str]:
+        """Columns without a name beside named ones, such as row numbers."""
+        return [column for column, name in zip(self.columns, self.names, strict=True) if not name and any(self.names)]
+
     def matching(self, name: str) -> list[int]:
         """The positions of the columns that a user may mean by this name."""
         exact = [i for i, own in enumerate(self.names) if own == name.strip()]
-        return exact or [i for i, column in enumerate(self.columns) if loosely(column) == loosely(name)]
+        # A # before the first name is read as the mark of a comment, but a user may copy it.
+        meant = (loosely(name), loosely(name.removeprefix("#")))
+        return exact or [i for i, column in enumerate(self.columns) if loosely(column) in (meant[:1] if i else meant)]
 
 
 def batch_rows(columns: int) -> int:
@@ -66,7 +77,7 @@ def reading_errors(label: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except UnicodeError:
-        raise InputError(f"{label}: part of the file is in another encoding. Set `dataset.encoding`.") from None
+        raise InputError(f"{label}: {_MIXED_ENCODING}") from None
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{label}: cannot read the file: {error.strerror}.") from None
