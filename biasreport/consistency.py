@@ -18,6 +18,8 @@ def contradictions(results: Results) -> Iterator[str]:
         yield "its experiments are not those of its spec"
     if not isinstance(reading, dict) or not isinstance(reading.get("path"), str):
         yield "its spec names no data"
+    elif not isinstance(reading.get("missing", []), list) or not isinstance(reading.get("dates", ""), str):
+        yield "its spec does not say how to read the data"
     if [feature.name for feature in dataset.details] != dataset.features:
         yield "its two lists of features differ"
     for feature in dataset.details:

@@ -38,7 +38,9 @@ class NewRows:
 def check_rows(table: Table, features: Sequence[Feature], reading: Reading) -> NewRows:
     """Reads with formats guessed from the first rows, and again if all the rows say otherwise."""
     positions = {column: n for n, column in enumerate(table.columns)}
-    used = {each.name if each.name in positions else find_column(table, each.name): each for each in features}
+    # A name that the file repeats is ambiguous, unless the model was trained on its repeats too.
+    repeated = {each.name.removesuffix(" (2)") for each in features if each.name.endswith(" (2)")} & positions.keys()
+    used = {each.name if each.name in repeated else find_column(table, each.name): each for each in features}
     if len(used) < len(features):
         raise InputError(f"{table.label}: one column matches two features. Give each its own, with the exact name.")
     seen = glance(table, positions, reading)

@@ -32,6 +32,7 @@ def changed(path, value):
         changed("spec.experiments", None),
         changed("spec.experiments.0.name", "other"),
         changed("spec.dataset", []),
+        changed("spec.dataset.missing", None),
         changed("dataset.details", []),
         changed("dataset.details.0.kind", "category"),
         changed("dataset.details.0.constant", True),

@@ -110,6 +110,14 @@ def test_the_missing_marks_of_the_spec_apply_and_a_constant_is_not_needed(predic
     assert [bool(cell) for cell in predict("model", write("new.csv", "x\n0.5\n-200\n"))["prediction"]] == [True, False]
 
 
+def test_a_repeated_name_is_ambiguous_unless_the_model_has_both(cli, predict, saved):
+    write("data.csv", "x,x,y\n" + "".join(f"{n},{n % 7},{n + n % 7}\n" for n in range(30)))
+    assert "names the columns 1, 2" in cli("predict", saved[3], "data.csv", code=2).err
+    fitted(degree=1)
+    out = predict("model", "data.csv")
+    assert numbers(out["prediction"]) == approx(numbers(out["y"]), abs=1e-9)
+
+
 def test_european_input(predict, saved):
     text = "Größe;x;host;sum\n1,5;-0,25;10.100.200.100;-1.234,5\n2;0,5;10.0.0.1;-2 000,25\n3;1;10.0.0.2;1.000\n"
     out = predict(saved[3], write("new.csv", text.encode("cp1252")))
