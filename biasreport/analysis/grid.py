@@ -61,12 +61,14 @@ class _FoldResult:
     undetermined: bool
 
 
-def evaluate(trainer: Trainer, degrees: list[int], lambdas: np.ndarray, with_errors: bool = True) -> list[Row]:
+def evaluate(trainer: Trainer, degrees: list[int], lambdas: np.ndarray, rough: bool = False) -> list[Row]:
+    """`rough` saves the passes over single rows: no standard error for a holdout, and five folds for a large `loo`."""
     study, plan = trainer.study, trainer.study.plan
-    if plan.method == "loo" and trainer.is_exact:
+    leaves_one_out = plan.method == "loo" and (study.is_small or not rough)
+    if leaves_one_out and trainer.is_exact:
         return _scored_by_row(trainer, _closed_form(trainer, degrees, lambdas))
     folds, shared = plan.folds, None
-    if plan.method == "loo":
+    if leaves_one_out:
         folds, shared = _folds_of_one(trainer), trainer.prepare(plan.final)[1]
     by_fold = trainer.map(partial(_run_fold, trainer, degrees, lambdas, shared), folds, "Fitting")
     validates = np.array([fold.validation for fold in folds])
@@ -91,7 +93,7 @@ def evaluate(trainer: Trainer, degrees: list[int], lambdas: np.ndarray, with_err
                 scorer=HeldOut(basis, np.array([result.betas for result in results]), fold_of),
             )
         )
-    return _scored_by_row(trainer, rows) if plan.method == "holdout" and with_errors else rows
+    return _scored_by_row(trainer, rows) if plan.method == "holdout" and not rough else rows
 
 
 def _run_fold(

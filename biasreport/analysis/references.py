@@ -37,8 +37,9 @@ def find_references(study: Study) -> References:
     skewed = skewed_features(study)
     logged = _best_polynomial(study.with_logs(skewed)) if skewed else None
     found = References(_best_polynomial(study), logged, [study.features[n].name for n in skewed], _mean_cost(study))
-    if study.has_one_feature or found.best.costs.min() <= 1e-4 * found.mean:  # steps cannot win on a precise fit
-        return found
+    lowest = found.best.costs.min()
+    if lowest <= 1e-4 * found.mean or (study.has_one_feature and not study.misses_shape(lowest)):
+        return found  # steps cannot beat a precise fit, or one that leaves only noise
     return replace(found, trees=_tree_cost(study, found.best))
 
 
@@ -55,7 +56,7 @@ def skewed_features(study: Study) -> list[int]:
 
 
 def _best_polynomial(study: Study) -> Search:
-    searches = (search(study, settings, BUDGET, with_errors=False) for settings in reference_settings(study))
+    searches = (search(study, settings, BUDGET, rough=True) for settings in reference_settings(study))
     return min(searches, key=lambda found: found.costs.min())
 
 

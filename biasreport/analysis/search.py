@@ -63,7 +63,7 @@ class Search:
         return self.simplest_within(self.error(best)) if self.settings.select == "one_se" else best
 
 
-def search(study: Study, settings: Settings, budget: Budget = AUTO, with_errors: bool = True) -> Search:
+def search(study: Study, settings: Settings, budget: Budget = AUTO, rough: bool = False) -> Search:
     degrees = first_degrees(study, settings, budget)
     lambdas = _lambdas(study, settings, degrees[-1])
     rows: list[Row] = []
@@ -74,7 +74,7 @@ def search(study: Study, settings: Settings, budget: Budget = AUTO, with_errors:
             # More terms do not need a far smaller penalty, and tiny ones are the slow ones to solve.
             best = found.simplest_within(0.01 * found.costs.min())
             skipped = int(np.searchsorted(lambdas, lambdas[best[1]] / 100))
-        tried = evaluate(trainer_for(study, settings, degrees[-1]), degrees, lambdas[skipped:], with_errors)
+        tried = evaluate(trainer_for(study, settings, degrees[-1]), degrees, lambdas[skipped:], rough)
         rows += [row.after(skipped) for row in tried]
         found = Search(settings, lambdas, rows, study.negligible)
         degrees = _further_degrees(study, found, budget) if settings.degree == "auto" else []
@@ -133,6 +133,9 @@ def _further_degrees(study: Study, found: Search, budget: Budget) -> list[int]:
     if not further or len(best) == 1:
         return further[:1]
     cheap = [degree for degree in further[:4] if _terms(study, settings, degree) <= CHEAP_TERMS]
+    could_fit = settings.optimizer.method == "exact" and found.lambdas[0] < 1e-3
+    if could_fit and study.has_one_feature and study.misses_shape(found.rows[-1].train[0]):
+        return cheap  # a quick wave gains nothing until the degree can follow it
     recent = 2 if cheap and len(best) > 2 else 1
     error = found.error(found.simplest_within(0)) or 0.01 * best.min()
     enough = max(min(error, 0.01 * best.min()) if cheap else error, study.negligible)

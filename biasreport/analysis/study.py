@@ -97,6 +97,13 @@ class Study:
         """Costs that differ by less than this are equal."""
         return NEGLIGIBLE * self.target_variance + (1e-15 * self._basis.target_centre) ** 2 + 1e-300
 
+    def misses_shape(self, train_cost: float) -> bool:
+        """Whether a curve in one feature fits its own rows clearly worse than neighbouring rows predict each other."""
+        order = np.argsort(self.training.x[self._basis.features[0].feature], kind="stable")
+        y, weight = self.training.y[order], self.weights(self.training)[order]
+        noise = np.mean(np.diff(y) ** 2 / (1 / weight[1:] + 1 / weight[:-1])) / weight.mean() / 2
+        return bool(train_cost > 1.3 * noise + self.negligible)
+
     def basis(self, degree: int, interactions: bool) -> Basis:
         return replace(self._basis, degree=degree, interactions=interactions or len(self._basis.features) == 1)
 

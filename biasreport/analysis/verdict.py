@@ -1,5 +1,6 @@
 """The diagnosis: an experiment's costs, judged against the lowest that any model reached on the same splits."""
 
+import math
 from dataclasses import dataclass
 
 from biasreport.analysis.references import References
@@ -51,8 +52,9 @@ def judge(train: float, validation: float, floor: float, rows: int) -> Verdict:
         return "unclear"
     if ratio < GOOD:
         return "good_fit"
-    # The cost above the floor has two parts: what the training rows already show, and the gap.
-    return "high_bias" if train - floor > validation - train else "high_variance"
+    # With endless rows, the two costs would meet about here. What is above is variance, and what is below is bias.
+    limit = math.sqrt(train) * math.sqrt(validation)
+    return "high_bias" if limit - floor > validation - limit else "high_variance"
 
 
 def _suggestion(study: Study, found: Search, references: References, cost: float) -> Suggestion | None:

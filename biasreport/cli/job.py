@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from biasreport.cli.painter import Paint
 from biasreport.cli.terminal import FAILED, complain, progress_bar, say
 from biasreport.errors import InputError
 from biasreport.report.content import summary_page
@@ -21,6 +22,7 @@ class Job:
     overrides: Sequence[str]
     scheduler: str | None
     show: bool
+    paint: Paint
     results: Results | None = None  # of the last run that finished
 
     def run(self) -> int:
@@ -32,7 +34,7 @@ class Job:
 
             with progress_bar() as progress, open_workers(self.scheduler, progress) as workers:
                 results = run_spec(loaded, workers)
-            report = write_report(results, self.output / results.name, self.formats)
+            report = write_report(self.paint(results, self.formats), self.output / results.name)
         except (InputError, OSError) as error:
             return complain(error)
         say(f"{as_text(summary_page(results))}\n\nReport: {report}")

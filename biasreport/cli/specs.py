@@ -52,9 +52,12 @@ def run(
         raise InputError(
             "Two of these specs have one name, and would share a folder. Rename one, or run them with different -o."
         )
+    from biasreport.cli.painter import paint_here, start_painter
+
+    paint = paint_here if formats == ["json"] else start_painter()
     from biasreport.cli.job import Job
 
-    jobs = [Job(spec, output, formats, overrides, scheduler, show) for spec in specs]
+    jobs = [Job(spec, output, formats, overrides, scheduler, show, paint) for spec in specs]
     if watch:
         from biasreport.cli.watch import watch_jobs
 

@@ -75,8 +75,8 @@ def power_of_two(size: np.ndarray | float) -> np.ndarray:
 
 def centre_of(values: np.ndarray) -> float:
     """The mean, rounded to a few bits of the spread, so that subtracting it is usually exact."""
-    unit = float(power_of_two(np.abs(values).max()))
-    if not (spread := (values / unit).std()):
+    if not np.ptp(values):
         return float(values[0])
-    step = float(power_of_two(spread)) / 4
+    unit = float(power_of_two(np.abs(values).max()))
+    step = float(power_of_two((values / unit).std())) / 4
     return round((values / unit).mean() / step) * step * unit

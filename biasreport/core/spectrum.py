@@ -38,17 +38,23 @@ def _svd(matrix: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray, np.n
     u, sigma, vt, failed = lapack.dgesdd(matrix / size, full_matrices=False)
     if not failed and max(sigma[-1], floor / size) > 1e-8 * sigma[0] and sigma[-1]:
         return u, sigma * size, vt.T
-    sigma, v, u, *_ = lapack.dgejsv(matrix.T / size, joba=2, jobr=0, jobp=0)
-    return u, sigma * size, v
+    q, upper, pivots = _graded_qr(matrix.T / size)
+    sigma, u, v, *_ = lapack.dgejsv(upper.T, joba=2, jobr=0, jobp=0)
+    return u[np.argsort(pivots)], sigma * size, q @ v
+
+
+def _graded_qr(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """matrix[:, pivots] = QR. With its rows sorted and its columns pivoted, QR keeps the digits of the small ones."""
+    order = np.argsort(-np.abs(matrix).max(1), kind="stable")
+    packed, pivots, tau, _, _ = lapack.dgeqp3(matrix[order], lwork=34 * (matrix.shape[1] + 1))
+    q = lapack.dorgqr(packed, tau, lwork=32 * len(tau))[0]
+    return q[np.argsort(order)], upper_part(packed[: len(tau)]), pivots - 1
 
 
 def _least_norm(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The shortest solution of matrix @ θ = target. Sorting and pivoting make QR indifferent to any grading."""
-    order = np.argsort(-np.abs(matrix).max(0), kind="stable")
-    packed, pivots, tau, _, _ = lapack.dgeqp3(matrix[:, order].T, lwork=34 * (len(matrix) + 1))
-    inner = np.zeros((len(order), 1))
-    inner[: len(tau)] = solve_upper(packed[: len(tau)], target[pivots - 1, None], transposed=True)
-    return lapack.dormqr("L", "N", packed, tau, inner, 64)[0][np.argsort(order)]
+    """The shortest solution of matrix @ θ = target."""
+    q, upper, pivots = _graded_qr(matrix.T)
+    return q @ solve_upper(upper, target[pivots, None], transposed=True)
 
 
 @dataclass(frozen=True)

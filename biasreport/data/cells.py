@@ -7,6 +7,7 @@ Python object into an Arrow one or calls `Array.to_numpy`: both import pandas wh
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,8 @@ import pyarrow as pa
 from biasreport.data import spelling
 
 _PLAIN_NUMBER = r"^[-+]?(\d+[{0}]?\d*|[{0}]\d+)([eE][-+]?\d{{1,3}})?$"
+_NEVER_A_NUMBER = r"^\s*\pL(.*\d|.{8,}\S)|^\s*\d[\w-]*[a-cf-zA-CF-Z]|^\s*\d+[-/:]\d+[-/:]"
+_NEVER_A_DATE = r"^\s*\pL\D{8,}\pL\s*$"
 _SECONDS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 MOST_LEVELS = 1000
 
@@ -68,19 +71,19 @@ def _cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
         return None
 
 
-def _by_distinct(cells: pa.Array, read: Callable[[str], float | None], form: Format) -> Parsed:
+def _by_distinct(cells: pa.Array, read: Callable[[str], float | None], form: Format, never: str) -> Parsed:
+    """`never` matches text that is surely a stray, of which a column of names may have a million."""
     import pyarrow.compute as pc
 
     labels, index = distinct(cells)
     missing = spelling.MISSING_NUMBER | {text.strip().lower() for text in form.missing}
     values, stray = np.full(len(labels), np.nan), np.ones(len(labels), bool)
-    # Long words are neither numbers, dates nor missing marks, and a column of them may have a million.
-    wordy = pc.match_substring_regex(labels, r"^\s*\pL{2}.*\D{6}|^\s*\pL+[-_]?\d{5}")
-    skip = floats(wordy) == 1 if not form.missing else np.zeros(len(labels), bool)
-    for n, label in enumerate(labels.to_pylist()):
-        if label is None or (not skip[n] and label.strip().lower() in missing):
+    skip = floats(pc.match_substring_regex(labels, never)) == 1 if not form.missing else np.zeros(len(labels), bool)
+    written = labels.to_pylist() if not skip.all() else []
+    for n in np.flatnonzero(~skip).tolist():
+        if (label := written[n]) is None or label.strip().lower() in missing:
             stray[n] = False
-        elif not skip[n] and (value := read(label)) is not None:
+        elif (value := read(label)) is not None:
             values[n], stray[n] = value, False
     return Parsed(values[index], np.flatnonzero(stray[index]))
 
@@ -101,7 +104,9 @@ def _written_numbers(cells: pa.Array, form: Format) -> Parsed:
     plain = pc.and_kleene(pc.match_substring_regex(cells, _PLAIN_NUMBER.format(form.decimal)), cells.is_valid())
     is_plain, values = floats(plain) == 1, np.empty(len(cells))
     values[is_plain] = floats(pc.replace_substring(cells.filter(plain), ",", "."))
-    rest = _by_distinct(cells.filter(pc.invert(plain)), lambda text: spelling.read_number(text, form.decimal), form)
+    rest = _by_distinct(
+        cells.filter(pc.invert(plain)), lambda text: spelling.read_number(text, form.decimal), form, _NEVER_A_NUMBER
+    )
     values[~is_plain] = rest.values
     return Parsed(values, np.flatnonzero(~is_plain)[rest.strays])
 
@@ -110,18 +115,24 @@ def dates(cells: pa.Array, form: Format) -> Parsed:
     """Days since 1970."""
     moments = cells if pa.types.is_timestamp(cells.type) else _cast(texts(cells), pa.timestamp("us"))
     if moments is None or form.missing:
-        return _by_distinct(cells, lambda text: spelling.read_date(text, form.day_first), form)
+        return _by_distinct(cells, lambda text: spelling.read_date(text, form.day_first), form, _NEVER_A_DATE)
     return Parsed(floats(moments.cast(pa.int64())) / _SECONDS[moments.type.unit] / 86400)
+
+
+@lru_cache(maxsize=2**17)  # the names of groups recur in every batch
+def _level(text: str | None) -> tuple[str, float]:
+    label = spelling.level_label(text or "")
+    return label, spelling.level_code(label)
 
 
 def levels(cells: pa.Array, form: Format) -> tuple[np.ndarray, Counter[str]]:
     """Each cell's level code, and how often each label occurs."""
     written, index = distinct(cells)
     missing = spelling.MISSING | {spelling.level_label(text).lower() for text in form.missing}
-    labels = [spelling.level_label(text or "") for text in written.to_pylist()]
-    codes = np.array([np.nan if label.lower() in missing else spelling.level_code(label) for label in labels])
+    known = list(map(_level, written.to_pylist()))
+    codes = np.array([np.nan if label.lower() in missing else code for label, code in known])
     counts: Counter[str] = Counter()
-    for label, count in zip(labels[: 2 * MOST_LEVELS], np.bincount(index).tolist(), strict=False):
+    for (label, _), count in zip(known[: 2 * MOST_LEVELS], np.bincount(index).tolist(), strict=False):
         if label.lower() not in missing:
             counts[label] += count
     return codes[index], counts

@@ -70,7 +70,7 @@ def open_dataset(spec: Spec, locate: Locate, workers: Workers) -> Dataset:
     features = roles.features(found.kinds)
     _check_survey(spec, first.label, roles, found, features)
     plan = plan_split(spec.split, found.counts, spec.seed)
-    passes = Passes(found.chunks, plan.placer, workers)
+    passes = Passes(found, plan.placer, workers)
     categorical = [n for n, name in enumerate(features) if found.kinds[name] == "category"]
     dataset = Dataset(
         tables, roles, features, found, plan, profile_rows(passes, plan, len(features), categorical), passes

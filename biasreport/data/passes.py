@@ -10,7 +10,7 @@ import numpy as np
 
 from biasreport.data.rows import FREE, Chunk, Rows
 from biasreport.data.splits import Placer
-from biasreport.data.survey import Counted
+from biasreport.data.survey import Counted, Survey
 from biasreport.errors import InputError
 from biasreport.workers import Workers
 
@@ -33,7 +33,8 @@ class _Source:
     def batches(self) -> Iterator[tuple[Rows, Placer, int, int]]:
         chunk: Chunk = self.counted.chunk
         first, first_free = self.first, self.first_free
-        for rows in self.counted.kept or map(chunk.used_rows, chunk.batches()):
+        kept = self.counted.kept
+        for rows in (load() for load in kept) if kept else map(chunk.used_rows, chunk.batches()):
             if first + len(rows) > self.first + self.counted.marks.sum():
                 break
             if len(rows):
@@ -56,15 +57,15 @@ def _through(task: Callable[[PlacedRows], R], merge: Callable[[R, R], R], source
 
 
 class Passes:
-    def __init__(self, chunks: list[Counted], placer: Placer, workers: Workers) -> None:
+    def __init__(self, survey: Survey, placer: Placer, workers: Workers) -> None:
         self._workers = workers
         self._sources: list[_Source] = []
         first = first_free = 0
-        for counted in chunks:
+        for counted in survey.chunks:
             if counted.marks.any():
                 self._sources.append(_Source(counted, placer, first, first_free))
             first, first_free = first + int(counted.marks.sum()), first_free + int(counted.marks[FREE])
-        kept = [batch for source in self._sources if source.counted.kept for batch in source.batches()]
+        kept = [batch for source in self._sources if survey.in_memory for batch in source.batches()]
         self._kept = list(workers.local(_placed, kept))
 
     def run(self, task: Callable[[PlacedRows], R], merge: Callable[[R, R], R], doing: str) -> R:

@@ -13,14 +13,13 @@ from biasreport.data.columns import Roles, find_column
 from biasreport.data.faults import first_fault, refuse_ambiguity
 from biasreport.data.formats import choose_formats, glance
 from biasreport.data.hashing import Fingerprint, mixed
+from biasreport.data.keeping import Keep, Kept, choose_keeping, in_memory
 from biasreport.data.readers.table import Table
 from biasreport.data.rows import FREE, Batch, Chunk, Rows
 from biasreport.data.tally import Kind, Tally
 from biasreport.errors import InputError
 from biasreport.spec.schema import Reading
 from biasreport.workers import Workers
-
-MOST_BYTES_KEPT = 2**26  # smaller data is read once and kept; larger data is read again in each pass
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Counts:
 class Counted:
     chunk: Chunk
     marks: np.ndarray
-    kept: list[Rows] | None
+    kept: list[Kept] | None
 
 
 @dataclass(frozen=True)
@@ -62,12 +61,13 @@ class Survey:
     formats: list[dict[str, cells.Format]]  # for each table
     counts: Counts
     chunks: list[Counted]
+    in_memory: bool
 
 
 def survey(tables: Sequence[Table], roles: Roles, reading: Reading, workers: Workers) -> Survey:
     """Reads with kinds and formats guessed from the first rows, and again if all the rows say otherwise."""
     positions = [_positions(table, roles) for table in tables]
-    keep = workers.cluster is None and sum(table.size for table in tables) <= MOST_BYTES_KEPT
+    keep = choose_keeping(tables, len(roles.read), workers.cluster is not None)
     seen = [
         glance(table, at, reading) if n < 3 else {} for n, (table, at) in enumerate(zip(tables, positions, strict=True))
     ]
@@ -93,7 +93,7 @@ def survey(tables: Sequence[Table], roles: Roles, reading: Reading, workers: Wor
     refuse_ambiguity(tables, reading, seen, {name: kinds[name] for name in used if name})
     if total.fault:
         raise InputError(total.fault)
-    return Survey(kinds, formats, total, counted)
+    return Survey(kinds, formats, total, counted, keep is in_memory)
 
 
 def _positions(table: Table, roles: Roles) -> dict[str, int]:
@@ -119,14 +119,14 @@ def _pooled(tallies: Iterable[Tally]) -> Tally:
     return total
 
 
-def _count_chunk(keep: bool, chunk: Chunk) -> tuple[Counts, list[Rows] | None]:
+def _count_chunk(keep: Keep, chunk: Chunk) -> tuple[Counts, list[Kept] | None]:
     total, kept = Counts(), []
     for batch in chunk.batches():
         rows = chunk.used_rows(batch)
         total.fault = total.fault or first_fault(chunk, batch, total.read)
         total.add(_count_batch(chunk, batch, rows))
-        kept += [rows] if keep and len(rows) else []
-    return total, kept if keep else None
+        kept += [keep(rows)] if len(rows) else []
+    return total, list(filter(None, kept)) if all(kept) else None
 
 
 def _count_batch(chunk: Chunk, batch: Batch, rows: Rows) -> Counts:

@@ -91,9 +91,8 @@ def _is_ours(path: Path) -> bool:
         return bool(re.search(_SIGNS[path.name], file.read(1000)))
 
 
-def write_report(results: Results, folder: Path, formats: Collection[str] = FORMATS) -> Path:
+def write_report(files: dict[str, bytes], folder: Path) -> Path:
     """Returns the file to read."""
-    files = report_files(results, formats)
     with locked(folder):
         for path in (folder / name for name in files.keys() & _SIGNS.keys()):
             if path.exists() and path.stat().st_size and not _is_ours(path):

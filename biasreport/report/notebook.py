@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from biasreport.report.content import report_page, summary_page
-from biasreport.report.folder import FORMATS, write_report
+from biasreport.report.folder import FORMATS, report_files, write_report
 from biasreport.report.render import as_html
 from biasreport.report.terminal import as_text
 from biasreport.results import Results
@@ -15,7 +15,7 @@ from biasreport.results import Results
 class Report(Results):
     def save(self, folder: str | PathLike[str], formats: Collection[str] = FORMATS) -> Path:
         """Writes the files that `biasreport run` would, straight into `folder`, and returns the one to read."""
-        return write_report(self, Path(folder), formats)
+        return write_report(report_files(self, formats), Path(folder))
 
     def __repr__(self) -> str:
         return as_text(summary_page(self))

@@ -62,6 +62,16 @@ def _environment(html: bool) -> Environment:
     return environment
 
 
+def warm_up() -> None:
+    """Does ahead of time what the first page would wait for."""
+    import biasreport.report.drawing
+    import biasreport.report.folder  # noqa: F401
+
+    _environment(html=True).get_template("page.html.j2")
+    _environment(html=False).get_template("page.md.j2")
+    Results.model_rebuild()
+
+
 def draw(page: Page) -> Drawings:
     if not (charts := page.charts):
         return {}

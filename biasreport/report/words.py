@@ -121,6 +121,8 @@ def diagnosis(dataset: Dataset, experiment: Experiment) -> str:
 def more_data(experiment: Experiment) -> str:
     if not experiment.evidence or experiment.more_data == "unclear":
         return "too few validation rows to tell"
+    if experiment.verdict == "high_bias":
+        return "more rows cannot remove bias"
     if not experiment.evidence.gap_share:
         return "validation is no worse than training"
     return f"the gap to training is {experiment.evidence.gap_share:.0%} of the validation cost"

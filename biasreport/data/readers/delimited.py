@@ -125,7 +125,7 @@ def read_text(
     if footer := _footer(pieces):
         pieces[-1] = replace(pieces[-1], end_line=footer)
         notes.append(f"totals or notes from {line_word} {footer} on skipped")
-    return Table(label, names, pieces, 0, notes, decimal=reading.decimal, semicolons=delimiter == ";")
+    return Table(label, names, pieces, 0, notes, decimal=reading.decimal, is_text=True, semicolons=delimiter == ";")
 
 
 def _rows(sample: str, delimiter: str) -> tuple[list[Row], list[int]]:

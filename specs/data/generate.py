@@ -1,0 +1,22 @@
+"""Writes the two synthetic example tables beside this file. No real sensor or flat was measured."""
+
+from pathlib import Path
+
+import numpy as np
+
+here, rng = Path(__file__).parent, np.random.default_rng(1)
+
+temperature = np.repeat(np.arange(0, 401, 20), 2).astype(float)
+resistance = 100 * (1 + 3.9083e-3 * temperature - 5.775e-7 * temperature**2) + rng.normal(0, 0.02, len(temperature))
+lines = (f"{ohms:.3f};{degrees:.1f}".replace(".", ",") for ohms, degrees in zip(resistance, temperature, strict=True))
+header = ["# Synthetic readings of a Pt100 sensor", "resistance;temperature"]
+(here / "calibration.csv").write_text("\n".join([*header, *lines, ""]), encoding="utf-8")
+
+rows = 400
+area, age, distance = rng.uniform(25, 140, rows), rng.integers(0, 80, rows), rng.uniform(0.3, 15, rows)
+district = rng.choice(["centre", "harbour", "suburb"], rows, p=[0.3, 0.25, 0.45])
+per_area = np.select([district == "centre", district == "harbour"], [14, 12], 9)
+rent = 320 + per_area * area + 0.12 * (age - 45) ** 2 - 18 * distance + rng.normal(0, 70, rows)
+lines = (f"{a:.0f},{b},{c:.1f},{d},{e:.0f}" for a, b, c, d, e in zip(area, age, distance, district, rent, strict=True))
+header = ["# Synthetic flats", "area,age,distance,district,rent"]
+(here / "rents.csv").write_text("\n".join([*header, *lines, ""]), encoding="utf-8")
