@@ -53,7 +53,7 @@ def duplicate_rows(study: Study) -> Iterator[str]:
     if repeats := profile.duplicates():
         how = " (estimated from a hash sample)" if profile.rows.sum() > MOST_HASHES else ""
         yield (
-            f"{counted(repeats, 'row')} the same as an earlier one in every used column{how}. "
+            f"Repeats of an earlier row in every used column: {repeats:,}{how}. "
             "Copies on both sides of a "
             "split flatter the validation cost. Remove them, unless they are separate measurements."
         )

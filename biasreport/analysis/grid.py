@@ -64,7 +64,7 @@ class _FoldResult:
 def evaluate(trainer: Trainer, degrees: list[int], lambdas: np.ndarray, rough: bool = False) -> list[Row]:
     """`rough` saves the passes over single rows: no standard error for a holdout, and five folds for a large `loo`."""
     study, plan = trainer.study, trainer.study.plan
-    leaves_one_out = plan.method == "loo" and (study.is_small or not rough)
+    leaves_one_out = plan.method == "loo" and (study.dataset.is_whole_in_sample or not rough)
     if leaves_one_out and trainer.is_exact:
         return _scored_by_row(trainer, _closed_form(trainer, degrees, lambdas))
     folds, shared = plan.folds, None

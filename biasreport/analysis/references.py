@@ -12,6 +12,7 @@ from biasreport.spec.experiment import Settings
 BUDGET = Budget(terms=400, work=6e9, always_terms=40)
 TREE_CELLS = 100_000  # rows × inputs × folds
 SKEWED = 1.0
+SCOUTED_FROM = 300_000  # rows
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,22 @@ def skewed_features(study: Study) -> list[int]:
 
 
 def _best_polynomial(study: Study) -> Search:
-    searches = (search(study, settings, BUDGET, rough=True) for settings in reference_settings(study))
-    return min(searches, key=lambda found: found.costs.min())
+    """On many rows, the sample picks the family and the degree, so that only those take a pass."""
+    scout = study.on_sample() if is_scouted(study) else study
+    searches = (search(scout, settings, BUDGET, rough=True) for settings in reference_settings(study))
+    best = min(searches, key=lambda found: found.costs.min())
+    if scout is study:
+        return best
+    needed = best.simplest_within(0.002 * best.costs.min())[0]
+    degrees = tuple(row.degree for row in best.rows[: needed + 2])
+    return search(study, best.settings.model_copy(update={"degree": degrees}), rough=True)
+
+
+def is_scouted(study: Study) -> bool:
+    sampled = np.bincount(study.sample.unit, minlength=len(study.plan.test))
+    return study.rows > SCOUTED_FROM and all(
+        min(sampled @ fold.train, sampled @ fold.validation) >= 100 for fold in study.plan.folds
+    )
 
 
 def _mean_cost(study: Study) -> float:

@@ -116,6 +116,12 @@ class Study:
         twin._basis, twin._summaries = replace(self._basis, features=tuple(inputs)), {}
         return twin
 
+    def on_sample(self) -> "Study":
+        """The same splits on the sampled rows alone, for a rough search that reads no file."""
+        twin = copy.copy(self)
+        twin.is_small, twin._summaries = True, {}
+        return twin
+
     def weights(self, rows: PlacedRows) -> np.ndarray:
         return np.ones(len(rows)) if rows.weight is None else rows.weight / self.weight_unit
 
@@ -155,6 +161,7 @@ class Study:
         task = partial(_summarise, basis, ~self.plan.test if units is None else units, cuts, self.weight_unit)
         blocks = self.dataset.passes.run(task, Blocks.merged, "Summarising")
         names = sorted(blocks.rows)
+        blocks.shrink()
         sizes = [len(blocks.weighted[name]) for name in names]
         factor, plain = (
             np.vstack([each.pop(n) for n in names]) if each else None for each in (blocks.weighted, blocks.plain)

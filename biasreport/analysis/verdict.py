@@ -1,7 +1,8 @@
 """The diagnosis: an experiment's costs, judged against the lowest that any model reached on the same splits."""
 
-import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from biasreport.analysis.references import References
 from biasreport.analysis.search import Search
@@ -53,16 +54,21 @@ def judge(train: float, validation: float, floor: float, rows: int) -> Verdict:
     if ratio < GOOD:
         return "good_fit"
     # With endless rows, the two costs would meet about here. What is above is variance, and what is below is bias.
-    limit = math.sqrt(train) * math.sqrt(validation)
+    limit = np.sqrt(train) * np.sqrt(validation)
     return "high_bias" if limit - floor > validation - limit else "high_variance"
 
 
 def _suggestion(study: Study, found: Search, references: References, cost: float) -> Suggestion | None:
-    """The simplest reference within 2% of the best, as an edit that reproduces it."""
+    """The lowest reference degree that is about as good as the best, as an edit that reproduces it."""
     reference, log = references.polynomial, []
     if references.logged and references.logged.costs.min() < WORTH_LOGS * reference.costs.min():
         reference, log = references.logged, [*study.dataset.roles.log, *references.logs]
-    row, column = reference.simplest_within(0.02 * reference.costs.min())
+    lowest = reference.costs.min()
+    row = reference.simplest_within(
+        np.clip(reference.error(reference.simplest_within(0)), 0.02 * lowest, 0.1 * lowest)
+    )[0]
+    costs = reference.costs[row]
+    column = 0 if costs[0] <= 1.01 * costs.min() else int(costs.argmin())  # λ = 0 brings standard errors
     if not reference.costs[row, column] < WORTH_SUGGESTING * cost:
         return None
     own, theirs = found.settings.as_written(), reference.settings.as_written()

@@ -90,7 +90,8 @@ def _scipy(method: str, options: dict[str, Any], objective: Objective, controls:
     def record(moved: np.ndarray) -> None:
         latest[0] = start + unit * moved
         history.append(float(objective.value_and_gradient(latest[0])[0]))
-        if len(history) > most or abs(history[-1] - history[-2]) < (controls.tolerance or 0):
+        # Past the objective's own rounding, a line search only wastes evaluations.
+        if len(history) > most or abs(history[-1] - history[-2]) < (controls.tolerance or 1e-14 * history[-1]):
             raise _Stop
 
     with contextlib.suppress(_Stop), warnings.catch_warnings():

@@ -6,6 +6,7 @@ So any matrix with the same FᵀF stands for those rows: summaries merge by stac
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -111,21 +112,28 @@ class Blocks:
     def merged(self, later: Self) -> Self:
         for own, more in ((self.weighted, later.weighted), (self.plain, later.plain)):
             for unit, factor in more.items():
-                own[unit] = compact(np.vstack([own[unit], factor])) if unit in own else factor
+                # Left to grow a little, since a small factorisation costs mostly its calls.
+                stacked = np.vstack([own[unit], factor]) if unit in own else factor
+                own[unit] = triangle(stacked) if len(stacked) > max(2 * stacked.shape[1], 150) else stacked
         self.rows.update(later.rows)
         return self
+
+    def shrink(self) -> None:
+        for factors in (self.weighted, self.plain):
+            for unit, factor in factors.items():
+                factors[unit] = compact(factor)
 
 
 def summarise(basis: Basis, x: np.ndarray, y: np.ndarray, weight: np.ndarray | None, unit: np.ndarray) -> Blocks:
     order = np.argsort(unit.astype(np.int16), kind="stable")
-    sizes = np.bincount(unit)
-    step = max(2**19 // len(basis.terms.factors), 4 * len(basis.terms.factors))  # rows whose table fits the cache
+    columns = len(basis.terms.factors) + 1
+    step = max(2**18 // columns, 12 * columns)  # rows whose table stays in the processor's cache, if it can
     blocks = Blocks({}, {}, Counter())
-    for each, stop in zip(np.flatnonzero(sizes).tolist(), np.cumsum(sizes[sizes > 0]).tolist(), strict=True):
-        for start in range(stop - sizes[each], stop, step):
-            rows = order[start : min(start + step, stop)]
-            table = basis.table(x.take(rows, axis=1), y[rows])
-            weighted = table if weight is None else table * np.sqrt(weight[rows, None])
-            plain = {} if weight is None else {each: compact(table)}
-            blocks.merged(Blocks({each: compact(weighted)}, plain, Counter({each: len(rows)})))
+    for rows in (order[start : start + step] for start in range(0, len(order), step)):
+        table, units = basis.table(x.take(rows, axis=1), y[rows]), unit[rows]
+        weighted = table if weight is None else table * np.sqrt(weight[rows, None])
+        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(units)) + 1).tolist(), len(rows)]):
+            each = int(units[start])
+            plain = {} if weight is None else {each: compact(table[start:stop])}
+            blocks.merged(Blocks({each: compact(weighted[start:stop])}, plain, Counter({each: stop - start})))
     return blocks

@@ -16,6 +16,8 @@ Seen = Sequence[dict[str, Tally]]  # for each table
 
 def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int = GLANCE_ROWS) -> dict[str, Tally]:
     """Tallies of a table's first rows."""
+    if table.only_numbers:
+        return {name: Tally(numbers=1) for name in positions}
     with reading_errors(table.label):
         batches = (batch for piece in table.pieces for batch in piece.batches(list(positions.values())))
         first = {name: column[:rows] for name, column in zip(positions, next(batches, []), strict=False)}

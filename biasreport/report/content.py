@@ -96,10 +96,10 @@ def _experiments_table(results: Results) -> Table:
     for n, each in enumerate(results.experiments, 1):
         selected = each.selected
         costs = [selected.train_cost, selected.validation_cost, *[selected.test_cost] * tested]
-        figures = [str(selected.degree), *map(number, [selected.penalty, *costs, rmse(costs[-1])])]
+        figures = [number(rmse(costs[-1])), str(selected.degree), *map(number, [selected.penalty, *costs])]
         rows.append([Cell(each.name, f"#experiment-{n}"), words.VERDICTS[each.verdict], *figures])
-    last = ["Test cost", "Test RMSE"] if tested else ["Validation RMSE"]
-    header = ["Experiment", "Verdict", "Degree", "λ", "Training cost", "Validation cost", *last]
+    error, parts = "Test RMSE" if tested else "Validation RMSE", ["Training", "Validation", *["Test"] * tested]
+    header = ["Experiment", "Verdict", error, "Degree", "λ", *(f"{part} cost" for part in parts)]
     return Table(header, rows, (0, 1), results.experiments.index(results.best))
 
 

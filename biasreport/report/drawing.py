@@ -20,6 +20,8 @@ from biasreport.report.chart import COLOURS, Chart, Mark
 from biasreport.report.scales import Scale
 from biasreport.text import one_line
 
+Align = Literal["left", "center", "right"]
+
 WIDTH, HEIGHT = 360, 236
 FONT = 11
 _IDENTITY = IdentityTransform()
@@ -70,6 +72,12 @@ def _fitted(text: str, room: float) -> str:
 @cache
 def _font() -> FontProperties:
     return FontProperties(family=["sans-serif"], size=FONT)
+
+
+@cache
+def _anchor(align: Align) -> Text:
+    """The renderer takes a text's alignment from an artist, which is slow to make."""
+    return Text(horizontalalignment=align, fontproperties=_font(), rotation_mode="anchor")
 
 
 class _Canvas:
@@ -220,13 +228,14 @@ class _Canvas:
                 pen, shape, Affine2D().scale(size), Path(np.column_stack([x, y])), _IDENTITY, face
             )
 
-    def _text(self, x: float, y: float, text: str, align: Literal["left", "center", "right"], angle: float = 0) -> None:
+    def _text(self, x: float, y: float, text: str, align: Align, angle: float = 0) -> None:
         pen = self.renderer.new_gc()
         pen.set_foreground(COLOURS["muted"][0])
-        anchor = Text(
-            round(x, 1), round(y, 1), horizontalalignment=align, fontproperties=_font(), rotation_mode="anchor"
+        anchor = _anchor(align)
+        anchor.set_position((round(float(x), 1), round(float(y), 1)))
+        self.renderer.draw_text(
+            pen, round(float(x), 1), round(HEIGHT - float(y), 1), text, _font(), angle, mtext=anchor
         )
-        self.renderer.draw_text(pen, round(x, 1), round(HEIGHT - y, 1), text, _font(), angle, mtext=anchor)
 
 
 def _spacing(values: Sequence[float | None], default: float = 1) -> float:

@@ -8,7 +8,7 @@ here, rng = Path(__file__).parent, np.random.default_rng(1)
 
 temperature = np.repeat(np.arange(0, 401, 20), 2).astype(float)
 resistance = 100 * (1 + 3.9083e-3 * temperature - 5.775e-7 * temperature**2) + rng.normal(0, 0.02, len(temperature))
-lines = (f"{ohms:.3f};{degrees:.1f}".replace(".", ",") for ohms, degrees in zip(resistance, temperature, strict=True))
+lines = (f"{ohms:.4f};{degrees:.1f}".replace(".", ",") for ohms, degrees in zip(resistance, temperature, strict=True))
 header = ["# Synthetic readings of a Pt100 sensor", "resistance;temperature"]
 (here / "calibration.csv").write_text("\n".join([*header, *lines, ""]), encoding="utf-8")
 

@@ -41,6 +41,7 @@ def _plain(column: pa.Array) -> pa.Array:
 def open_parquet(path: Path) -> Table:
     with pq.ParquetFile(path) as file:
         metadata, names = file.metadata, file.schema_arrow.names
+        only_numbers = all(pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in file.schema_arrow.types)
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{path}: more than one column is named {listed(twice)}. Rename them.")
     pieces: list[RowGroups] = []
@@ -52,4 +53,4 @@ def open_parquet(path: Path) -> Table:
         rows += metadata.row_group(group).num_rows
     # pandas saves an unnamed index under a name of its own making.
     names = ["" if name.startswith("__index_level_") else name.strip() for name in names]
-    return Table(str(path), names, pieces, 8 * rows * len(names), ["Parquet"])
+    return Table(str(path), names, pieces, 8 * rows * len(names), ["Parquet"], only_numbers=only_numbers)

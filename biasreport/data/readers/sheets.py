@@ -57,7 +57,7 @@ def _choose(book: CalamineWorkbook, path: Path, wanted: str | None) -> tuple[str
         names = named or [names[int(wanted) - 1]]
     fallback = None
     for name in names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         numeric = [row for row in rows[:SAMPLE_LINES] if any(looks_numeric(str(cell)) for cell in row)]
         if sum(sum(cell != "" for cell in row) > 1 for row in numeric) >= 3:  # more than a sheet of notes
             return name, rows

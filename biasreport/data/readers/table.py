@@ -39,6 +39,7 @@ class Table:
     features: Sequence[str] | None = None  # where the format itself says which columns are features
     variables: dict[str, list[str]] = field(default_factory=dict)  # a matrix's name, and its columns
     decimal: str | None = None  # where the reader knows it
+    only_numbers: bool = False  # by the file's own types
     is_text: bool = False  # and so slow to read again
     semicolons: bool = False  # then 1.234 may well be a thousand
 
