@@ -17,8 +17,8 @@ from scipy.io import savemat
 from timing import COMMAND, seconds, table, write_spec
 
 import biasreport
+from biasreport.cli.versions import open_version
 from biasreport.publish.folder import publish_to_folder
-from biasreport.versions import open_version
 
 FIXED = {"name": "fixed", "degree": 4, "lambda": [0.01, 1, 100]}
 rng = np.random.default_rng(11)

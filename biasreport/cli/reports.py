@@ -20,8 +20,9 @@ def predict(report: str, data: str, experiment: str | None, overrides: tuple[str
 
     REPORT is a report folder, a results.json, a report.html or a spec.
     """
-    from biasreport.predict import choose_experiment, notes_on, open_rows, write_predictions
-    from biasreport.versions import open_version, using
+    from biasreport.cli.versions import open_version
+    from biasreport.predict.apply import choose_experiment, notes_on, open_rows, write_predictions
+    from biasreport.stored.version import using
 
     with progress_bar() as progress:
         version = open_version(report, progress)
@@ -57,9 +58,10 @@ def diff(
     OLD and NEW are each a spec, a report folder, a results.json, a report.html or REV:path/to/spec.yaml.
     One spec alone is compared with its version in HEAD.
     """
+    from biasreport.cli.versions import open_pair
     from biasreport.diff.compare import compare, gate_failure
     from biasreport.diff.output import render_diff, save_diff
-    from biasreport.versions import open_pair, using
+    from biasreport.stored.version import using
 
     if percent is not None and not percent < float("inf"):
         raise InputError("--fail-if-worse needs a number, such as 5.")
@@ -97,9 +99,9 @@ def publish(
         raise InputError("Give either --to DIR, or --branch NAME with any --remote and --push.")
     if name and len(reports) > 1:
         raise InputError("--name is for one report. Publish them one at a time.")
+    from biasreport.cli.versions import open_version
     from biasreport.publish.branch import publish_to_branch
     from biasreport.publish.folder import publish_to_folder
-    from biasreport.versions import open_version
 
     with progress_bar() as progress:
         versions = [open_version(report, progress) for report in dict.fromkeys(reports)]

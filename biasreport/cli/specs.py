@@ -106,8 +106,8 @@ def init(data: str, target: str | None, output: Path | None, overrides: tuple[st
     import re
     import shlex
 
+    from biasreport.cli.starter import write_starter
     from biasreport.spec.loader import load_reading
-    from biasreport.starter import write_starter
     from biasreport.workers import open_workers
 
     stem = re.sub(r"[*?\[\]]", "", Path(data.removesuffix(".gz")).stem).strip("-_. ")

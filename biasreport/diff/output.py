@@ -7,8 +7,8 @@ from biasreport.diff.content import diff_page
 from biasreport.errors import InputError
 from biasreport.report.render import as_html, as_markdown
 from biasreport.report.terminal import as_text
-from biasreport.storage import locked, replace_files
-from biasreport.versions import Version
+from biasreport.stored.files import locked, replace_files
+from biasreport.stored.version import Version
 
 
 def render_diff(diff: Diff, old: Version, new: Version, form: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from biasreport.errors import InputError
 from biasreport.git import GitError, commit_of, git, git_text, repository_root
 from biasreport.publish.site import plan_update
-from biasreport.versions import Version
+from biasreport.stored.version import Version
 
 
 def publish_to_branch(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from biasreport.publish.site import plan_update
-from biasreport.storage import locked, read_file, replace_files
-from biasreport.versions import Version
+from biasreport.stored.files import locked, read_file, replace_files
+from biasreport.stored.version import Version
 
 
 def publish_to_folder(folder: Path, reports: Sequence[Version], name: str | None) -> list[str]:

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from biasreport.consistency import suspecting
 from biasreport.diff.compare import compare
 from biasreport.diff.content import diff_page
 from biasreport.errors import InputError
@@ -16,9 +15,10 @@ from biasreport.report.content import report_page
 from biasreport.report.page import Cell
 from biasreport.report.render import GENERATOR, as_html
 from biasreport.results import Results
-from biasreport.storage import parse_results, parse_stored
+from biasreport.stored.consistency import suspecting
+from biasreport.stored.reading import parse_results, parse_stored
+from biasreport.stored.version import Version, using
 from biasreport.text import slug
-from biasreport.versions import Version, using
 
 Read = Callable[[str], bytes | None]  # a path within the site, to its content
 

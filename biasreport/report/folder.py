@@ -15,7 +15,7 @@ from biasreport.errors import InputError
 from biasreport.report.content import report_page
 from biasreport.report.render import GENERATOR, as_html, as_markdown, draw
 from biasreport.results import Results, rmse
-from biasreport.storage import locked, remove_staged, replace_files
+from biasreport.stored.files import locked, remove_staged, replace_files
 from biasreport.text import as_cell, slug
 
 FORMATS = ("html", "md", "json")

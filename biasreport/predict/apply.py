@@ -7,12 +7,12 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from biasreport.data.new_rows import NewRows, check_rows
 from biasreport.data.readers import find_files, open_table
 from biasreport.data.spelling import level_code
 from biasreport.errors import InputError
 from biasreport.model import predictor_of
-from biasreport.report.predictions import csv_header, csv_rows
+from biasreport.predict.new_rows import NewRows, check_rows
+from biasreport.predict.output import csv_header, csv_rows
 from biasreport.results import Experiment, Feature, Results
 from biasreport.spec.loader import load_reading
 from biasreport.text import listed

@@ -2,29 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
-from biasreport.consistency import suspecting
 from biasreport.errors import InputError
 from biasreport.results import Results
-from biasreport.storage import SAVED, parse_results, read_file, saved_report
-
-
-@dataclass(frozen=True)
-class Version:
-    label: str
-    results: Results
-    html: bytes | None = None  # as it was saved, if it was
-    notes: Sequence[str] = ()
-    saved: bool = False
-    path: Path | None = None  # for a revision, the same file in the working tree
-
-
-def using(*versions: Version) -> AbstractContextManager[None]:
-    return suspecting(*dict.fromkeys(version.label for version in versions if version.saved))
+from biasreport.stored.files import read_file
+from biasreport.stored.reading import SAVED, parse_results, saved_report
+from biasreport.stored.version import Version
 
 
 def open_version(argument: str, progress: Callable[[str, int, int], None]) -> Version:
@@ -70,7 +55,7 @@ def open_pair(old: str, new: str | None, progress: Callable[[str, int, int], Non
 
 
 def open_revision(name: str, path: str, progress: Callable[[str, int, int], None]) -> Version:
-    from biasreport.revisions import Revision
+    from biasreport.cli.revisions import Revision
     from biasreport.runner import run_spec
     from biasreport.spec.loader import parse_spec
     from biasreport.workers import open_workers

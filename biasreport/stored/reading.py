@@ -1,29 +1,23 @@
-"""Stored data: reading results back, and writing files so that a crash never leaves half of one."""
+"""Results and manifests, from their bytes."""
 
 import codecs
-import hashlib
 import json
 import math
-import os
 import re
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from biasreport.consistency import contradictions
 from biasreport.errors import InputError
 from biasreport.results import FORMAT, Results
+from biasreport.stored.consistency import contradictions
 
 M = TypeVar("M", bound=BaseModel)
 
 SAVED = (".json", ".html", ".htm")  # any other file is a spec
 
 _EMBEDDED = re.compile(rb'<script type="application/json" data-results>(.*?)</script>', re.DOTALL)
-_STAGED = ".biasreport-part"
 
 
 def parse_stored(model: type[M], content: bytes, label: str, newest: int, remedy: str) -> M:
@@ -76,57 +70,3 @@ def saved_report(path: Path) -> Path | None:
     raise InputError(
         f"{path} has no results.json or report.html. Name a folder that `biasreport run` wrote, or a spec."
     )
-
-
-def read_file(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-
-
-def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Writes every file beside its place, and only then moves them in, in order."""
-    staged = {folder / name: (folder / name).with_name(f".{Path(name).name}{_STAGED}") for name in files}
-    try:
-        for (path, part), content in zip(staged.items(), files.values(), strict=True):
-            if path.is_dir():
-                raise InputError(f"{path} is a folder, where a file must go. Move it, or write elsewhere.")
-            part.parent.mkdir(parents=True, exist_ok=True)
-            part.write_bytes(content)
-        try:
-            _move(staged)
-        except KeyboardInterrupt:  # too late to keep the old files, so finish the new ones
-            _move({path: part for path, part in staged.items() if part.exists()})
-            raise
-    except OSError as error:
-        raise InputError(
-            f"{folder}: cannot write here: {error.strerror}. "
-            "Check the folder, its permissions and the free space, or write elsewhere."
-        ) from None
-    finally:
-        for place in {path.parent for path in staged}:
-            remove_staged(place)
-
-
-def remove_staged(folder: Path) -> None:
-    """A killed run's too, so the caller must hold the lock."""
-    with suppress(OSError):
-        for part in folder.glob(f".*{_STAGED}"):
-            part.unlink()
-
-
-def _move(staged: Mapping[Path, Path]) -> None:
-    for path, part in staged.items():
-        part.replace(path)
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. The lock is kept elsewhere, so that it is never published."""
-    from filelock import FileLock
-
-    owner = os.getuid() if hasattr(os, "getuid") else ""
-    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:2]
-    with FileLock(Path(tempfile.gettempdir(), f"biasreport-{owner}-{name}.lock")):
-        yield

@@ -1,0 +1,54 @@
+"""Imports point one way."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "biasreport"
+EVERYWHERE = {"errors", "text"}
+FROM_RESULTS = {"results", "stored", "model"}
+MAY_IMPORT = {
+    "errors": set(),
+    "text": set(),
+    "git": set(),
+    "workers": set(),
+    "results": set(),
+    "spec": set(),
+    "core": set(),
+    "data": {"spec", "workers"},
+    "model": {"core", "data", "results"},
+    "analysis": {"spec", "data", "core", "workers", "results", "model"},
+    "runner": {"spec", "data", "analysis", "workers", "results"},
+    "stored": {"results", "core"},
+    "report": FROM_RESULTS,
+    "diff": {*FROM_RESULTS, "report"},
+    "publish": {*FROM_RESULTS, "report", "diff", "git"},
+    "predict": {*FROM_RESULTS, "data", "spec"},
+}
+ENTRY_POINTS = {"__init__", "__main__", "cli"}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                package, _, rest = ".".join(filter(None, [getattr(node, "module", ""), alias.name])).partition(".")
+                if package == "biasreport":
+                    yield rest.partition(".")[0]
+
+
+def test_imports_point_one_way():
+    wrong = []
+    for path in PACKAGE.rglob("*.py"):
+        if (part := path.relative_to(PACKAGE).parts[0].removesuffix(".py")) not in ENTRY_POINTS:
+            wrong += [(path.name, name) for name in set(imported(path)) - {part, *EVERYWHERE, *MAY_IMPORT[part]}]
+    assert wrong == []
+
+
+@pytest.mark.parametrize("module, heavy", [("cli", "numpy pydantic yaml"), ("runner", "matplotlib pandas jinja2")])
+def test_heavy_libraries_load_late(module, heavy):
+    code = f"import sys, biasreport.{module}; print(*sys.modules)"
+    assert set(heavy.split()).isdisjoint(subprocess.check_output([sys.executable, "-c", code], text=True).split())

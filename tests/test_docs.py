@@ -1,0 +1,54 @@
+"""The manual's specs, commands and Python run as printed, and it names everything there is."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from biasreport.analysis import data_findings, fit_findings
+from biasreport.cli import biasreport, run_command
+from biasreport.spec.schema import Spec
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}
+EXAMPLE = re.compile(r"```(console|python|yaml(?=\n# \S+\.yaml))\n(.*?)```", re.DOTALL)
+
+
+@pytest.mark.parametrize("page", sorted(name for name, text in PAGES.items() if EXAMPLE.search(text)))
+def test_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+    monkeypatch.chdir(tmp_path)
+    for command in ("init", "config user.name test", "config user.email test@example.com", "add .", "commit -m Specs"):
+        subprocess.run(["git", *command.split()], check=True, capture_output=True)
+    for language, code in EXAMPLE.findall(PAGES[page]):
+        if language == "python":
+            exec(code)
+        elif language == "yaml":
+            Path(name := code.split()[1]).write_text(code, encoding="utf-8")
+            assert run_command(["run", name, "--format", "json"]) == 0, name
+        else:
+            for line in code.splitlines():
+                assert run_command(shlex.split(line.removeprefix("$ biasreport "))) == 0, line
+
+
+def test_every_key_option_and_finding_is_documented():
+    schema = Spec.model_json_schema()
+    keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
+    assert keys - set(re.findall(r"\w+", PAGES["spec.md"])) == set()
+    options = [option.opts for command in biasreport.commands.values() for option in command.params]
+    manual = PAGES["commands.md"] + PAGES["ci.md"]
+    assert [names for names in options if names[0][0] == "-" and not any(name in manual for name in names)] == []
+    codes = {find.__name__ for find in data_findings.FINDINGS + fit_findings.FINDINGS}
+    assert codes - set(re.findall(r"\w+", PAGES["report.md"])) == set()
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}" for name in sorted(PAGES))])
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]+)#?([^):]*)\)", (ROOT / page).read_text(encoding="utf-8")):
+        path = (ROOT / page).parent / target
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
