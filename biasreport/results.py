@@ -78,7 +78,7 @@ class Suggestion(Record):
     """An edit to an experiment that was run on the same splits, and lowered the validation cost."""
 
     edit: dict[str, Any]
-    log: list[str] = []  # what `dataset.log` must become, if it must change
+    dataset: dict[str, Any]  # the edit to `dataset` that goes with it
     validation_cost: float
 
 

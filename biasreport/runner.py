@@ -29,7 +29,7 @@ def open_study(loaded: LoadedSpec, workers: Workers, locate: Locate | None = Non
     spec = loaded.spec
     with loaded.locating_errors():
         dataset = open_dataset(spec, locate or partial(find_files, loaded.folder), workers)
-        study = Study(dataset, workers, spec.seed, private=not spec.report.points)
+        study = Study(dataset, workers, spec)
         refuse_unanswerable(spec.checks, study.plan.split)
         for n, experiment in enumerate(spec.experiments):
             with _within_experiment(n):

@@ -52,7 +52,7 @@ def number(value: float | None, digits: int = 4) -> str:
     """A number to significant digits, without an exponent where people would write none."""
     if value is None:
         return "–"
-    if 10**digits <= abs(rounded := float(f"{value:.{digits}g}")) < 1e7:
+    if 10 ** min(digits, 4) <= abs(rounded := float(f"{value:.{digits}g}")) < 1e7 and rounded.is_integer():
         return f"{rounded:,.0f}"
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
 

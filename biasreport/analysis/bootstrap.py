@@ -8,6 +8,7 @@ import numpy as np
 from biasreport.analysis.trainer import Trainer
 from biasreport.core.ridge import Ridge
 from biasreport.core.scaling import Scaling
+from biasreport.core.summary import Summary
 from biasreport.data.splits import Fold
 from biasreport.results import Decomposition
 
@@ -31,19 +32,28 @@ def bootstrap(trainer: Trainer, degrees: list[int], penalty: float) -> Bootstrap
     refits = min(refits, 40) if len(degrees) > 3 else refits
     # With many rows the folds agree, and preparing each would cost more than its refits.
     folds = study.typical_folds[: max(refits // 8, 1) if study.is_small else 1]
-    variances, costs, every = [], [], []
+    variances, costs, bounds, every = [], [], [], []
     for fold in folds:
-        scaling, held_out = trainer.prepare(fold.train)[1], summaries.of(fold.validation)
+        (training, scaling), held_out = trainer.prepare(fold.train), summaries.of(fold.validation)
+        scalings = [scaling.at(degree) for degree in degrees]
         resamples = [_resample(trainer, fold, rng) for _ in range(refits // len(folds))]
-        task = partial(_refit, trainer, [scaling.at(degree) for degree in degrees], penalty)
-        by_degree = [np.hstack(betas) for betas in zip(*trainer.map(task, resamples, "Bootstrap"), strict=True)]
+        whole, *refitted = trainer.map(
+            partial(_refit, trainer, scalings, penalty, training), [None, *resamples], "Bootstrap"
+        )
+        by_degree = [np.hstack(betas) for betas in zip(*refitted, strict=True)]
+        bounds.append([[part.costs(beta)[0] for beta in whole] for part in (training, held_out)])
         spreads = [held_out.mean_square(betas - betas.mean(1, keepdims=True)) for betas in by_degree]
         variances.append([spread.sum() / (len(spread) - 1) for spread in spreads])
         costs.append([held_out.costs(betas).mean() for betas in by_degree])
         every.append(by_degree)
+    variance, (train, validation) = np.mean(variances, axis=0), np.mean(bounds, axis=0)
+    # The true value lies between the fit's own two costs. Where wild refits swamp the difference, only the lower is
+    # known.
+    rest = np.clip(np.mean(costs, axis=0) - variance, np.minimum(train, validation), np.maximum(train, validation))
+    rest = np.where(variance > 5 * validation, np.minimum(train, validation), rest)
     parts = [
-        Decomposition(degree=degree, penalty=penalty, variance=variance, bias2_plus_noise=max(cost - variance, 0))
-        for degree, variance, cost in zip(degrees, np.mean(variances, axis=0), np.mean(costs, axis=0), strict=True)
+        Decomposition(degree=degree, penalty=penalty, variance=variance[n], bias2_plus_noise=rest[n])
+        for n, degree in enumerate(degrees)
     ]
     return Bootstrap(parts, {degree: np.hstack(betas) for degree, *betas in zip(degrees, *every, strict=True)})
 
@@ -57,7 +67,11 @@ def _resample(trainer: Trainer, fold: Fold, rng: np.random.Generator) -> tuple[n
 
 
 def _refit(
-    trainer: Trainer, scalings: list[Scaling], penalty: float, resample: tuple[np.ndarray, np.ndarray]
+    trainer: Trainer,
+    scalings: list[Scaling],
+    penalty: float,
+    whole: Summary,
+    resample: tuple[np.ndarray, np.ndarray] | None,
 ) -> list[np.ndarray]:
-    summary = trainer.summaries.pick(*resample)
+    summary = trainer.summaries.pick(*resample) if resample else whole
     return [Ridge(summary.up_to(scaling.terms), scaling).path(np.array([penalty])).betas for scaling in scalings]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from biasreport.analysis.references import RARE_ROWS, skewed_features
 from biasreport.analysis.statistics import SIGNIFICANT, serial_correlation
 from biasreport.analysis.study import Study
 from biasreport.analysis.trainer import Trainer
@@ -14,7 +15,6 @@ from biasreport.spec.experiment import Settings
 from biasreport.spec.split import Folds
 from biasreport.text import counted, listed, number
 
-RARE_ROWS = 10
 LEAK = 1e-13  # of the target's variance: below the rounding of a 7-digit number
 SPARE_ROWS = 10
 FAR = 0.1  # of the training range
@@ -64,7 +64,8 @@ def rare_level(study: Study) -> Iterator[str]:
         if rare := [f"{level.name} ({level.rows})" for level in feature.levels if level.rows < RARE_ROWS]:
             yield (
                 f"{feature.name} has levels with under {RARE_ROWS} training rows: {listed(rare, 6)}. "
-                "Their effects are guesses. Check their spelling, or merge them with other levels."
+                "Their effects are guesses, and at degree 2 or more their predictions can be wild. Check their "
+                f"spelling, or set `dataset.min_level_rows` to {RARE_ROWS} to treat them as {feature.levels[0].name}."
             )
 
 
@@ -88,14 +89,14 @@ def ordered_rows(study: Study) -> Iterator[str]:
     shuffled = isinstance(split.validation, Folds | float) or split.validation == "loo"
     if rows.time is None or split.time or not split.shuffle or not shuffled:
         return
-    dated = ~np.isnan(rows.time)
+    dated = np.abs(rows.time) >= 1  # a time of day alone is no date
     correlation, p = serial_correlation(rows.time[dated], rows.y[dated]) if dated.any() else (0, 1)
     if p < SIGNIFICANT:
         clock = study.dataset.roles.clock(study.dataset.survey.kinds)
         yield (
             f"The target follows its own past along {clock} (correlation {number(correlation, 2)} from one date to the "
             f"next), yet rows are shuffled, so the model is scored on the neighbours of its training rows. To score it "
-            f"on the future, set `split.time` to {clock}."
+            f"on the future, set `split.time` to {clock}{', and validate on folds' * (split.validation == 'loo')}."
         )
 
 
@@ -109,9 +110,11 @@ def extrapolation(study: Study) -> Iterator[str]:
                 worst[dataset.features[n]] = max(beyond, worst.get(feature.name, 0))
     if worst:
         names = listed((f"{name} (by {number(100 * beyond, 2)}% of it)" for name, beyond in worst.items()), 6)
+        skewed = [name for n in skewed_features(study) if (name := dataset.features[n]) in worst]
+        remedy = f"add {listed(skewed)} to `dataset.log`" if skewed else "train on a wider range"
         yield (
             f"Validation rows lie outside the training range of {names}. Polynomials swing widely out there, so a few "
-            "rows may decide the choice. Check them for mistakes, or put a skewed, positive feature in `dataset.log`."
+            f"rows may decide the choice. Check them for mistakes, or {remedy}."
         )
 
 

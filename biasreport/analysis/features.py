@@ -12,11 +12,13 @@ from biasreport.results import Feature, Level
 from biasreport.text import listed
 
 
-def describe_features(dataset: Dataset, private: bool) -> list[Feature]:
+def describe_features(dataset: Dataset, min_level_rows: int, private: bool) -> list[Feature]:
     sample = dataset.profile.sample
     training = sample.x[:, dataset.plan.final[sample.unit]]
     features = [
-        _category(dataset, n) if n in dataset.profile.levels else _number(dataset, n, training[n], private)
+        _category(dataset, n, min_level_rows)
+        if n in dataset.profile.levels
+        else _number(dataset, n, training[n], private)
         for n in range(len(dataset.features))
     ]
     if all(feature.constant for feature in features):
@@ -25,12 +27,13 @@ def describe_features(dataset: Dataset, private: bool) -> list[Feature]:
     return features
 
 
-def _category(dataset: Dataset, n: int) -> Feature:
+def _category(dataset: Dataset, n: int, fewest: int) -> Feature:
     name = dataset.features[n]
     labels = dataset.survey.counts.tallies[name].spellings()
     levels = [Level(name=labels[code], rows=rows) for code, rows in dataset.profile.levels[n].items()]
     levels.sort(key=lambda level: level.name)
-    levels.insert(0, levels.pop(levels.index(max(levels, key=lambda level: level.rows))))
+    usual = max(levels, key=lambda level: level.rows)
+    levels = [usual, *(level for level in levels if level is not usual and level.rows >= fewest)]
     return Feature(name=name, kind="category", levels=levels, constant=len(levels) < 2)
 
 

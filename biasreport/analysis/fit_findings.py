@@ -104,7 +104,7 @@ def residual_pattern(study: Study, found: Search, final: Final) -> Iterator[str]
         )
         yield (
             f"The residuals depend on {names}, so the model misses part of the shape. "
-            "Try a higher degree or a smaller λ."
+            "If Next step has no edit, try a transformed or a new feature."
         )
 
 

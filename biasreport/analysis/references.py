@@ -12,6 +12,7 @@ from biasreport.spec.experiment import Settings
 BUDGET = Budget(terms=400, work=6e9, always_terms=40)
 TREE_CELLS = 100_000  # rows × inputs × folds
 SKEWED = 1.0
+RARE_ROWS = 10
 SCOUTED_FROM = 300_000  # rows
 
 
@@ -20,6 +21,7 @@ class References:
     polynomial: Search  # the best on the spec's own features
     logged: Search | None  # the best with logarithms of the features in `logs`
     logs: list[str]
+    min_level_rows: int  # that both were run with
     mean: float  # the validation cost of always predicting the training mean
     trees: float = np.inf  # their validation cost, if they were run
 
@@ -35,13 +37,20 @@ def reference_settings(study: Study) -> list[Settings]:
 
 
 def find_references(study: Study) -> References:
-    skewed = skewed_features(study)
-    logged = _best_polynomial(study.with_logs(skewed)) if skewed else None
-    found = References(_best_polynomial(study), logged, [study.features[n].name for n in skewed], _mean_cost(study))
+    skewed, fewest = skewed_features(study), RARE_ROWS if _has_stray_levels(study) else 1
+    plain = _best_polynomial(study.variant(min_level_rows=fewest) if fewest > 1 else study)
+    logged = _best_polynomial(study.variant(skewed, fewest)) if skewed else None
+    found = References(plain, logged, [study.features[n].name for n in skewed], fewest, _mean_cost(study))
     lowest = found.best.costs.min()
     if lowest <= 1e-4 * found.mean or (study.has_one_feature and not study.misses_shape(lowest)):
         return found  # steps cannot beat a precise fit, or one that leaves only noise
     return replace(found, trees=_tree_cost(study, found.best))
+
+
+def _has_stray_levels(study: Study) -> bool:
+    """A level of a few rows gets products of its own, which no fold can check and a new row can send anywhere."""
+    rare = sum(level.rows for feature in study.features for level in feature.levels if level.rows < RARE_ROWS)
+    return 0 < rare < 0.01 * study.dataset.rows_in(study.plan.final)
 
 
 def skewed_features(study: Study) -> list[int]:
@@ -58,7 +67,7 @@ def skewed_features(study: Study) -> list[int]:
 
 def _best_polynomial(study: Study) -> Search:
     """On many rows, the sample picks the family and the degree, so that only those take a pass."""
-    scout = study.on_sample() if is_scouted(study) else study
+    scout = study.variant(on_sample=True) if is_scouted(study) else study
     searches = (search(scout, settings, BUDGET, rough=True) for settings in reference_settings(study))
     best = min(searches, key=lambda found: found.costs.min())
     if scout is study:

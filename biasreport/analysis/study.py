@@ -14,9 +14,11 @@ from biasreport.core.summary import Blocks, Summary, compact, summarise
 from biasreport.core.terms import MAX_TERMS
 from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
+from biasreport.data.spelling import level_code
 from biasreport.data.splits import BLOCKS, Fold
 from biasreport.errors import InputError
 from biasreport.model import basis_of
+from biasreport.spec.schema import Spec
 from biasreport.workers import Workers
 
 MAX_SUMMARY_CELLS = 2**28
@@ -61,9 +63,9 @@ class Summaries:
 
 
 class Study:
-    def __init__(self, dataset: Dataset, workers: Workers, seed: int, private: bool) -> None:
-        self.dataset, self.plan, self.workers, self.seed = dataset, dataset.plan, workers, seed
-        self.features = describe_features(dataset, private)
+    def __init__(self, dataset: Dataset, workers: Workers, spec: Spec) -> None:
+        self.dataset, self.plan, self.workers, self.seed = dataset, dataset.plan, workers, spec.seed
+        self.features = describe_features(dataset, spec.dataset.min_level_rows, private=not spec.report.points)
         self.sample = dataset.profile.sample
         self.training = self.sample.take(self.plan.final[self.sample.unit])
         self.weight_unit = 1.0 if self.training.weight is None else float(self.training.weight.max())
@@ -107,19 +109,22 @@ class Study:
     def basis(self, degree: int, interactions: bool) -> Basis:
         return replace(self._basis, degree=degree, interactions=interactions or len(self._basis.features) == 1)
 
-    def with_logs(self, features: Sequence[int]) -> "Study":
-        """The same rows and splits, with the logarithms of these features."""
+    def variant(self, logs: Sequence[int] = (), min_level_rows: int = 1, on_sample: bool = False) -> "Study":
+        """The same splits, with logarithms of some features, without rare levels, or on the sampled rows alone."""
         twin, inputs = copy.copy(self), []
         for each in self._basis.features:
-            logs = np.log(self.training.x[each.feature]) if each.feature in features else None
-            inputs.append(each if logs is None else Input(each.feature, centre_of(logs), float(np.ptp(logs)), log=True))
+            if each.feature in logs:
+                values = np.log(self.training.x[each.feature])
+                each = Input(each.feature, centre_of(values), float(np.ptp(values)), log=True)
+            rare = {
+                level_code(level.name) for level in self.features[each.feature].levels if level.rows < min_level_rows
+            }
+            if codes := tuple(code for code in each.codes if code not in rare):
+                inputs.append(replace(each, codes=codes))
+            elif not each.codes:
+                inputs.append(each)
         twin._basis, twin._summaries = replace(self._basis, features=tuple(inputs)), {}
-        return twin
-
-    def on_sample(self) -> "Study":
-        """The same splits on the sampled rows alone, for a rough search that reads no file."""
-        twin = copy.copy(self)
-        twin.is_small, twin._summaries = True, {}
+        twin.is_small = self.is_small or on_sample
         return twin
 
     def weights(self, rows: PlacedRows) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The diagnosis: an experiment's costs, judged against the lowest that any model reached on the same splits."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -60,9 +61,11 @@ def judge(train: float, validation: float, floor: float, rows: int) -> Verdict:
 
 def _suggestion(study: Study, found: Search, references: References, cost: float) -> Suggestion | None:
     """The lowest reference degree that is about as good as the best, as an edit that reproduces it."""
-    reference, log = references.polynomial, []
+    reference, dataset = references.polynomial, dict[str, Any]()
+    if references.min_level_rows > 1:
+        dataset["min_level_rows"] = references.min_level_rows
     if references.logged and references.logged.costs.min() < WORTH_LOGS * reference.costs.min():
-        reference, log = references.logged, [*study.dataset.roles.log, *references.logs]
+        reference, dataset["log"] = references.logged, [*study.dataset.roles.log, *references.logs]
     lowest = reference.costs.min()
     row = reference.simplest_within(
         np.clip(reference.error(reference.simplest_within(0)), 0.02 * lowest, 0.1 * lowest)
@@ -79,4 +82,4 @@ def _suggestion(study: Study, found: Search, references: References, cost: float
     if not edit["lambda"] and not reference.rows[row].undetermined:
         same_either_way |= {"center", "normalization"}
     edit |= {key: value for key, value in theirs.items() if own[key] != value and key not in same_either_way}
-    return Suggestion(edit=edit, log=log, validation_cost=reference.costs[row, column])
+    return Suggestion(edit=edit, dataset=dataset, validation_cost=reference.costs[row, column])

@@ -11,7 +11,7 @@ from biasreport.spec.schema import Spec
 from biasreport.spec.split import FromColumn
 from biasreport.text import listed
 
-WHY_SKIPPED = {"empty": "empty", "date": "a date", "text": "text with many levels"}
+WHY_SKIPPED = {"empty": "empty", "date": "a date", "text": "text with many levels", "remarks": "mostly empty text"}
 
 
 def find_column(table: Table, name: str, key: Key = ()) -> str:
@@ -58,7 +58,7 @@ class Roles:
             return "number"
         if name in self.categorical or name in self.split.values():
             return "category"
-        return "category" if found == "text" and self.chosen and name in self.candidates else found
+        return "category" if found in ("text", "remarks") and self.chosen and name in self.candidates else found
 
     def features(self, kinds: dict[str, Kind]) -> list[str]:
         return [name for name in self.candidates if self.chosen or kinds[name] not in WHY_SKIPPED]

@@ -1,6 +1,7 @@
 """A spec's data, opened, checked and split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from biasreport.data.readers import open_table
 from biasreport.data.readers.table import Part, Table
 from biasreport.data.rows import FREE, TEST, VALIDATION
 from biasreport.data.splits import Plan, plan_split
-from biasreport.data.survey import Survey, survey
+from biasreport.data.survey import Counts, Survey, survey
 from biasreport.errors import InputError, Key
 from biasreport.spec.schema import Spec
 from biasreport.spec.split import FromFile
@@ -69,14 +70,29 @@ def open_dataset(spec: Spec, locate: Locate, workers: Workers) -> Dataset:
     found = survey(tables, roles, spec.dataset, workers)
     features = roles.features(found.kinds)
     _check_survey(spec, first.label, roles, found, features)
-    plan = plan_split(spec.split, found.counts, spec.seed)
+    with _naming_gaps(found.counts):
+        plan = plan_split(spec.split, found.counts, spec.seed)
     passes = Passes(found, plan.placer, workers)
     categorical = [n for n, name in enumerate(features) if found.kinds[name] == "category"]
     dataset = Dataset(
         tables, roles, features, found, plan, profile_rows(passes, plan, len(features), categorical), passes
     )
-    _check_split(dataset)
+    with _naming_gaps(found.counts):
+        _check_split(dataset)
     return dataset
+
+
+@contextmanager
+def _naming_gaps(counts: Counts) -> Iterator[None]:
+    """When a split fails and most rows were dropped, that is the cause to name."""
+    try:
+        yield
+    except InputError:
+        if 2 * counts.marks.sum() > counts.read or not counts.gaps:
+            raise
+        name, gaps = counts.gaps.most_common(1)[0]
+        problem = f"too few rows are left to split, since {gaps:,} of {counts.read:,} lack {name}"
+        raise InputError(f"{problem}. Fill its gaps, or leave it out", ("dataset", "features")) from None
 
 
 def _tables(spec: Spec, locate: Locate) -> tuple[list[Table], Spec]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from biasreport.data import cells, spelling
 
-Kind = Literal["number", "category", "date", "text", "empty"]
+Kind = Literal["number", "category", "date", "text", "remarks", "empty"]
 
 MOST_AUTOMATIC_LEVELS = 50
 _VOTERS = 300
@@ -19,6 +19,7 @@ _VOTERS = 300
 class Tally:
     numbers: int = 0
     words: int = 0
+    gaps: int = 0
     variety: int = 0  # in the batch where it is greatest: distinct numbers less distinct words
     dated: int = 0  # of the words looked at: dates less other words
     levels: Counter[str] = field(default_factory=Counter)  # only the first thousands
@@ -27,6 +28,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.numbers += other.numbers
         self.words += other.words
+        self.gaps += other.gaps
         self.variety = max(self.variety, other.variety)
         self.dated += other.dated
         self.votes += other.votes
@@ -42,6 +44,8 @@ class Tally:
             return "number"
         if self.dated > 0:
             return "date"
+        if self.gaps > 4 * (self.numbers + self.words):
+            return "remarks"
         levels = len({spelling.level_code(label) for label in self.levels})
         return (
             "text" if levels > MOST_AUTOMATIC_LEVELS or levels > max(4, (self.numbers + self.words) / 2) else "category"
@@ -64,6 +68,7 @@ def read_column(column: pa.Array, kind: Kind, form: cells.Format) -> tuple[cells
             return _as_levels(column, form, tally) if kind == "category" else (parsed, tally)
     as_numbers = cells.numbers(column, form)
     tally = Tally(len(column) - int(np.isnan(as_numbers.values).sum()), len(as_numbers.strays))
+    tally.gaps = len(column) - tally.numbers - tally.words
     if not cells.is_number_type(column):
         tally.votes = _decimal_votes(cells.texts(column))
     if tally.words:

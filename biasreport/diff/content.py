@@ -8,7 +8,7 @@ from biasreport.diff.compare import Diff, Findings, Outcome, Pair
 from biasreport.report import cost_charts, fit_charts, words
 from biasreport.report.chart import Axis, Chart, Mark
 from biasreport.report.page import Block, Cell, Figures, Notice, Page, Paragraph, Section, Table
-from biasreport.results import Experiment, Results
+from biasreport.results import Experiment, Results, rmse
 from biasreport.text import counted, listed, number
 
 ASSESSMENTS = {
@@ -21,6 +21,10 @@ ASSESSMENTS = {
 
 def diff_page(diff: Diff, old: Results, new: Results, title: str, links: Sequence[Cell] = ()) -> Page:
     answer: list[Block] = [Paragraph(summary(diff), "lead"), *(Notice("Note", note) for note in diff.notes)]
+    answer += [Notice("Test rows disagree", text, "bad") for text in [words.surprise(new.dataset, new.best)] if text]
+    answer += [
+        Notice("Check failed", f"{each.experiment}: {each.message}.", "bad") for each in new.checks if not each.passed
+    ]
     sections = [Section("", answer)]
     if changes := _changes(diff):
         sections.append(Section("What changed", changes))
@@ -64,7 +68,10 @@ def _effect(outcome: Outcome) -> str:
     if not outcome.change:
         return f"validation cost is still {number(new)}."
     share = f" ({_signed(100 * (new / old - 1))}%)" if old else ""
-    size = f"validation cost {'rose' if new > old else 'fell'} from {number(old)} to {number(new)}{share}"
+    digits = next((n for n in range(4, 12) if number(old, n) != number(new, n)), 4)
+    size = (
+        f"validation cost {'rose' if new > old else 'fell'} from {number(old, digits)} to {number(new, digits)}{share}"
+    )
     rows = counted(outcome.rows or 0, "row")
     if outcome.interval is None or outcome.p_value is None:
         return f"{size}, but {rows} in one block cannot confirm it."
@@ -110,6 +117,8 @@ def _table(outcome: Outcome) -> Table:
         "Training cost": outcome.train_cost,
         "Validation cost": outcome.validation_cost,
         "Test cost": outcome.test_cost,
+        "Validation RMSE": Pair(old=rmse(outcome.validation_cost.old), new=rmse(outcome.validation_cost.new)),
+        "Test RMSE": Pair(old=rmse(outcome.test_cost.old), new=rmse(outcome.test_cost.new)),
         "Verdict": outcome.verdict,
     }
     return Table(

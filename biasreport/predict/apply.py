@@ -1,6 +1,7 @@
 """Applies a stored model to files of new rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -10,10 +11,10 @@ import pyarrow as pa
 from biasreport.data.readers import find_files, open_table
 from biasreport.data.spelling import level_code
 from biasreport.errors import InputError
-from biasreport.model import predictor_of
+from biasreport.model import basis_of, predictor_of
 from biasreport.predict.new_rows import NewRows, check_rows
 from biasreport.predict.output import csv_header, csv_rows
-from biasreport.results import Experiment, Feature, Results
+from biasreport.results import Experiment, Feature, Model, Results
 from biasreport.spec.loader import load_reading
 from biasreport.text import listed
 
@@ -33,6 +34,8 @@ def open_rows(results: Results, pattern: str, overrides: Sequence[str]) -> list[
         tables = [
             open_table(path, reading, [each.name for each in features])[0] for path in find_files(Path(), pattern)
         ]
+        if "decimal commas" in results.dataset.reading:  # then 1.234 may well be a thousand here too
+            tables = [replace(table, semicolons=True) for table in tables]
         if other := next((table for table in tables if table.columns != tables[0].columns), None):
             raise InputError(f"{other.label} and {tables[0].label} differ in their columns. Predict each on its own.")
         return [check_rows(table, features, reading) for table in tables]
@@ -52,7 +55,7 @@ def write_predictions(results: Results, experiment: Experiment, files: Sequence[
                 x = _inputs(features, file, batch)
                 predicted = predictor.predict(x)
             known = ~np.isnan(x).any(0)
-            out.write(csv_rows(batch, file.with_commas, predicted, _outside(features, x), known))
+            out.write(csv_rows(batch, file.with_commas, predicted, _outside(features, experiment.model, x), known))
 
 
 def notes_on(results: Results, files: Sequence[NewRows]) -> Iterator[str]:
@@ -64,7 +67,7 @@ def notes_on(results: Results, files: Sequence[NewRows]) -> Iterator[str]:
         found = {code: name for file in files for code, name in file.tallies[feature.name].spellings().items()}
         if unseen := sorted(found[code] for code in found.keys() - set(_codes(feature))):
             yield (
-                f"The model never saw these levels of {feature.name}: {listed(unseen)}. "
+                f"The model does not know these levels of {feature.name}: {listed(unseen)}. "
                 f"Their rows are predicted as {feature.levels[0].name}, the most frequent, and marked as extrapolated."
             )
 
@@ -83,11 +86,14 @@ def _inputs(features: Sequence[Feature], file: NewRows, batch: list[pa.Array]) -
     return x
 
 
-def _outside(features: Sequence[Feature], x: np.ndarray) -> np.ndarray:
+def _outside(features: Sequence[Feature], model: Model, x: np.ndarray) -> np.ndarray:
+    """Beyond a training range, or of a level that has fewer training rows than terms of its own."""
     outside = np.zeros(x.shape[1], bool)
     for feature, values in zip(features, x, strict=True):
         if feature.levels and not feature.constant:
-            outside |= ~np.isin(values, _codes(feature))
+            others = basis_of([each for each in features if each is not feature], 0).terms
+            needed = 1 + others.count(model.degree - 1) if model.interactions else 1
+            outside |= ~np.isin(values, [level_code(level.name) for level in feature.levels if level.rows >= needed])
         elif not feature.constant:
             outside |= (values < feature.low) | (values > feature.high)
     return outside

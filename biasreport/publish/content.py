@@ -3,13 +3,18 @@
 from collections import Counter
 
 from biasreport.diff.content import ASSESSMENTS
-from biasreport.publish.manifest import History, Manifest
+from biasreport.publish.manifest import Entry, History, Manifest
 from biasreport.report.chart import Axis, Chart, Mark
 from biasreport.report.cost_charts import defined, wide_cost_axis
 from biasreport.report.page import Block, Cell, Figures, Page, Paragraph, Rows, Section, Table
 from biasreport.report.words import VERDICTS
 from biasreport.results import Results
 from biasreport.text import counted, listed, number
+
+
+def _status(entry: Entry) -> Cell:
+    verdict = VERDICTS[entry.verdict]
+    return verdict if entry.passed else Cell(f"{verdict.text}; checks failed", tone="bad")
 
 
 def index_page(manifest: Manifest) -> Page:
@@ -22,13 +27,13 @@ def index_page(manifest: Manifest) -> Page:
     rows: Rows = [
         [
             Cell(title(history), f"{history.folder}/latest.html"),
-            VERDICTS[history.versions[-1].verdict],
-            history.versions[-1].headline,
+            _status(history.versions[-1]),
             Cell(counted(len(history.versions), "version"), f"{history.folder}/index.html"),
+            history.versions[-1].headline,
         ]
         for history in sorted(manifest.reports, key=lambda history: history.folder)
     ]
-    return Page("Reports", [Section("", [Table(["Report", "Verdict", "Latest answer", "History"], rows, range(4))])])
+    return Page("Reports", [Section("", [Table(["Report", "Verdict", "History", "Latest answer"], rows, range(4))])])
 
 
 def history_page(history: History) -> Page:
@@ -42,7 +47,7 @@ def history_page(history: History) -> Page:
             [
                 report,
                 change,
-                VERDICTS[entry.verdict],
+                _status(entry),
                 entry.model,
                 number(entry.validation_cost),
                 number(entry.test_cost),

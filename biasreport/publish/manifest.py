@@ -21,6 +21,7 @@ class Entry(Record):
     verdict: Verdict
     validation_cost: Number
     test_cost: Number
+    passed: bool  # its checks
     assessment: Assessment | None  # against the version before
 
 

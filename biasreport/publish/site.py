@@ -53,6 +53,7 @@ def plan_update(read: Read, place: str, reports: Sequence[Version], name: str | 
             raise InputError(f"The site already has a folder {history.folder}. Give this report another --name.")
         outcome = f"added version {len(history.versions)}" if _latest(history) in added else "unchanged"
         exposed = exposure(report.results, has_earlier=len(history.versions) > 1)
+        outcome += "" if report.results.passed else " (its checks failed)"
         messages.append(f"{key}: {outcome}, at {history.folder}/latest.html. {exposed}")
     manifest = Manifest(reports=list(histories.values()))
     files = added | {MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}
@@ -177,6 +178,7 @@ def _summary(results: Results) -> dict:
         "headline": words.headline(results),
         "model": f"{best.name}: {words.choice(best.selected)}",
         "verdict": best.verdict,
+        "passed": results.passed,
         "validation_cost": best.selected.validation_cost,
         "test_cost": best.selected.test_cost,
     }

@@ -1,5 +1,7 @@
 """What a report says, in the order that someone with one minute needs it."""
 
+import math
+
 from biasreport.report import cost_charts, equation, fit_charts, words
 from biasreport.report.page import (
     Block,
@@ -48,7 +50,10 @@ def summary_page(results: Results) -> Page:
         for notice in _notices(each.findings, f"{each.name}: ")
         if "pitfall" not in notice.label
     ]
-    blocks = [*_answer(results), *([_experiments_table(results)] if len(results.experiments) > 1 else [])]
+    dataset = results.dataset
+    notes = "".join(f"; {note}" for note in dataset.reading if "skipped" in note or "left out" in note)
+    source = Paragraph(f"From {listed(dataset.features, 20)}, in {counted(dataset.rows.used, 'row')}{notes}.")
+    blocks = [source, *_answer(results), *([_experiments_table(results)] if len(results.experiments) > 1 else [])]
     return Page(results.title, [Section("", [*blocks, *_notices(results.findings, without="target_leak"), *own])])
 
 
@@ -71,6 +76,7 @@ def _answer(results: Results) -> list[Block]:
         for check in results.checks
         if not check.passed
     ]
+    banners += [Notice("Test rows disagree", text, "bad") for text in [words.surprise(dataset, best)] if text]
     facts = [
         Fact("Typical error", error, source),
         Fact("Verdict", verdict.text, words.MEANINGS[best.verdict], verdict.tone),
@@ -82,7 +88,8 @@ def _answer(results: Results) -> list[Block]:
             Fact("Validation R²", words.share(words.r_squared(best)), f"predicting the mean has an RMSE of {mean}")
         )
     caveat = [Paragraph(text, "aside") for text in [words.caveat(results)] if text]
-    return [*banners, Paragraph(words.headline(results), "lead"), Facts(facts), *caveat, *_next_step(best)]
+    formula = [Paragraph(text) for text in [equation.as_reading(results, best)] if text and len(best.model.beta) <= 5]
+    return [*banners, Paragraph(words.headline(results), "lead"), *formula, Facts(facts), *caveat, *_next_step(best)]
 
 
 def _next_step(experiment: Experiment) -> list[Block]:
@@ -198,7 +205,9 @@ def _equation(results: Results, experiment: Experiment) -> list[Block]:
 
 def _feature_row(results: Results, feature: Feature) -> list[str]:
     values = listed((f"{level.name} ({level.rows:,})" for level in feature.levels), 8)
-    values = values or f"{number(feature.low, 6)} to {number(feature.high, 6)}"
+    values = values or " to ".join(
+        number(math.exp(end) if feature.log else end, 6) for end in (feature.low, feature.high)
+    )
     kind = "constant" if feature.constant else "logarithm" if feature.log else feature.kind
     label = results.dataset.label(feature.name)
     return [feature.name + (f" ({label})" if label != feature.name else ""), kind, values]

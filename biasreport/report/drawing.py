@@ -58,7 +58,7 @@ def _draw(chart: Chart, salt: int) -> str:
 def _width(text: str) -> float:
     """The browser picks the font, so this is an estimate."""
     return FONT * sum(
-        1 if unicodedata.east_asian_width(each) in "WF" else 0.3 if each in " .,il" else 0.58 for each in text
+        1 if unicodedata.east_asian_width(each) in "WF" else 0.3 if each in " .,il" else 0.62 for each in text
     )
 
 

@@ -10,7 +10,7 @@ from biasreport.model import basis_of
 from biasreport.results import Experiment, Feature, Results
 from biasreport.text import number, one_line
 
-MOST_TERMS = 300
+MOST_TERMS = 600
 LONGEST_FORMULA = 8192  # Excel's limit
 
 
@@ -88,6 +88,8 @@ def as_formula(results: Results, experiment: Experiment) -> tuple[str, str] | No
     features = _used(results)
     cells = [(chr(64 + n // 26) if n >= 26 else "") + chr(65 + n % 26) + "2" for n in range(len(features))]
     formula = "=" + " ".join(_summands(results, experiment, cells, SHEET))
+    if "decimal commas" in results.dataset.reading:  # in numbers, which are outside quotes
+        formula = '"'.join(part if n % 2 else part.replace(".", ",") for n, part in enumerate(formula.split('"')))
     where = ", ".join(f"{feature.name} in {cell}" for feature, cell in zip(features, cells, strict=True))
     return (formula, where) if len(formula) <= LONGEST_FORMULA else None
 
@@ -98,5 +100,7 @@ def as_reading(results: Results, experiment: Experiment) -> str:
     if len(coefficients) > 11 or not experiment.model.expanded_is_exact:
         return ""
     first, *rest = ((each.value or 0, each.term) for each in coefficients)
-    terms = (f"{'−' if value < 0 else '+'} {number(abs(value), 5)}·{term}" for value, term in rest if value)
-    return " ".join([results.dataset.target, "≈", number(first[0], 5), *terms])
+    terms = (
+        f"{'−' if value < 0 else '+'} {number(abs(value), 5).replace('-', '−')}·{term}" for value, term in rest if value
+    )
+    return " ".join([results.dataset.target, "≈", number(first[0], 5), *terms]).replace("≈ -", "≈ −")

@@ -7,7 +7,7 @@ import numpy as np
 from biasreport.report.chart import Axis, Chart, Mark, Values
 from biasreport.report.cost_charts import defined, variance_share
 from biasreport.results import Curve, Dataset, Experiment, Feature
-from biasreport.text import counted, number
+from biasreport.text import number
 
 _PARTS = {"train": "training", "validation": "validation", "test": "test"}
 
@@ -79,6 +79,8 @@ def fit(dataset: Dataset, experiment: Experiment, feature: Feature) -> list[Char
         if widths
         else ""
     )
+    if widths and experiment.verdict == "high_variance":
+        spread = "The interval is too narrow, since the model takes noise for shape. "
     caption = f"{spread}Grey is outside the training range.{_thinned(dataset)}"
     charts = [Chart("The fit", caption, x, y, [*_beyond(curve, feature), *_band(curve), *rows, line])]
     if curve.refits:
@@ -115,14 +117,14 @@ def residuals(dataset: Dataset, experiment: Experiment) -> list[Chart]:
     x = feature_axis(dataset, feature) if feature else replace(target_axis(dataset, points.y, 0.1), label="Predicted")
     reach = min(np.abs(errors).max(), 4 * np.quantile(np.abs(errors), 0.9)) or 1
     patterned = any(finding.code == "residual_pattern" for finding in experiment.findings)
-    reading = (
-        "show a pattern that the model misses"
-        if patterned
-        else f"show no pattern that {counted(dataset.rows.train, 'row')} can confirm"
-    )
+    caption = "No pattern in the training residuals stands out from chance."
+    if patterned:
+        caption = "The training residuals show a pattern that the model misses."
+    elif experiment.verdict == "high_bias":
+        caption = "The model underfits, so any bend here is shape that it misses."
     marks = [Mark("rule", [], [0], "muted"), *dots(dataset, along, experiment.residuals)]
     y = Axis("Actual − predicted", limits=(-reach, reach))
-    return [Chart("Residuals", f"The training residuals {reading}.", x, y, marks)]
+    return [Chart("Residuals", caption, x, y, marks)]
 
 
 def effects(dataset: Dataset, experiment: Experiment) -> list[Chart]:

@@ -106,7 +106,7 @@ def diagnosis(dataset: Dataset, experiment: Experiment) -> str:
     if evidence is None:
         return f"The training cost is {number(selected.train_cost)}. Without validation rows there is no verdict."
     train, floor = number(selected.train_cost), number(evidence.floor)
-    reached = "boosted trees reach" if evidence.floor_model == "trees" else "any reference model reaches"
+    reached = "boosted trees reach" if evidence.floor_model == "trees" else "the best reference model reaches"
     ratio = number(evidence.ratio, 3)
     level = f"is {ratio} times the {floor} that {reached}" if ratio != "1" else "is as low as any reference model's"
     reason = {
@@ -125,7 +125,21 @@ def more_data(experiment: Experiment) -> str:
         return "more rows cannot remove bias"
     if not experiment.evidence.gap_share:
         return "validation is no worse than training"
-    return f"the gap to training is {experiment.evidence.gap_share:.0%} of the validation cost"
+    return f"the gap to training is {int(100 * experiment.evidence.gap_share)}% of the validation cost"
+
+
+def surprise(dataset: Dataset, experiment: Experiment) -> str:
+    """When the test rows contradict the validation rows. It is said beside the verdict, which they never feed."""
+    test, validation = experiment.selected.test_cost, experiment.selected.validation_cost
+    allowed = 2 if dataset.rows.test >= 50 else 4
+    if test is None or validation is None or test <= allowed * validation + 1e-20 * dataset.target_variance:
+        return ""
+    return (
+        f"The test RMSE, {number(rmse(test), 3)}, is far above the validation RMSE, "
+        f"{number(rmse(validation), 3)}. Some "
+        "test rows are unlike the training rows: look for rare levels, values out of range or a drift over time. "
+        "`biasreport predict` marks such rows as extrapolated."
+    )
 
 
 def next_step(experiment: Experiment) -> tuple[str, str]:
@@ -133,22 +147,24 @@ def next_step(experiment: Experiment) -> tuple[str, str]:
     evidence, cost = experiment.evidence, experiment.selected.validation_cost
     if evidence is None:
         return "Set `split.validation` to get a verdict.", ""
-    trees = f"boosted trees reach a validation cost of {number(evidence.floor)}"
+    trees = f"boosted trees reach a validation RMSE of {number(rmse(evidence.floor), 3)}"
     trees_win = evidence.floor_model == "trees" and experiment.verdict != "good_fit"
     if suggestion := evidence.suggestion:
-        lower = number(suggestion.validation_cost)
-        text = f"Make this edit. On the same splits, it lowered the validation cost from {number(cost)} to {lower}."
+        opening = "This edit gains a little more" if experiment.verdict == "good_fit" else "Make this edit"
+        before, after = (number(rmse(each), 3) for each in (cost, suggestion.validation_cost))
+        text = f"{opening}. On the same splits, it lowered the validation RMSE from {before} to {after}."
         if trees_win and evidence.floor < 0.8 * suggestion.validation_cost:
             text += f" Only a model that is not a polynomial did better still: {trees}."
-        lines = [f"# in the experiment {inline(experiment.name)}"]
-        lines += [f"{key}: {inline(value)}" for key, value in suggestion.edit.items()]
-        return text, "\n".join(lines + ["# in dataset", f"log: {inline(suggestion.log)}"] * bool(suggestion.log))
+        lines = []
+        for place, edit in (
+            (f"the experiment {inline(experiment.name)}", suggestion.edit),
+            ("dataset", suggestion.dataset),
+        ):
+            lines += [f"# in {place}", *(f"{key}: {inline(value)}" for key, value in edit.items())] if edit else []
+        return text, "\n".join(lines)
     if trees_win:
         remedy = "Use one, or add features that capture the shape"
         return f"Only a model that is not a polynomial did clearly better: {trees}. {remedy}.", ""
     if experiment.more_data == "helps" or experiment.verdict == "unclear":
         return "Collect more rows. No other degree or λ did clearly better on these.", ""
-    return (
-        "Keep this model. No other degree or λ did clearly better: a lower error needs new features or less noise.",
-        "",
-    )
+    return "Keep this degree and λ. No other did clearly better: a lower error needs new features or less noise.", ""

@@ -16,7 +16,7 @@ def apply_override(spec: dict[str, Any], override: str) -> Key:
         raise InputError(f"--set {override}: write KEY=VALUE, such as experiments.auto.degree=3")
     key = _key(spec, dotted.strip())
     try:
-        value = Document(text, at=key).value
+        value = text if text in (",", "|") else Document(text, at=key).value
     except YamlError as error:
         raise InputError(f"--set {override}: {error}.") from None
     parent: Any = spec

@@ -62,6 +62,8 @@ class Dataset(Reading):
     """Features whose values are levels, not amounts. Text columns are categorical anyway."""
     log: Texts = ()
     """Features to replace by their natural logarithm."""
+    min_level_rows: Annotated[Whole, Field(ge=1)] = 1
+    """A level with fewer training rows is treated as its feature's most frequent level."""
     weights: Text | None = None
     """A column of relative row weights."""
     labels: dict[Text, Text] = Field(default_factory=dict)

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 import biasreport
+from biasreport.cli import run_command
 from biasreport.report import words
 
 NO_TEST = {"test": "none"}
@@ -36,8 +37,8 @@ def test_the_suggested_edit_gives_the_promised_cost(fit, skewed):
     data = {"a": np.exp(3 * a) if skewed else a, "b": b, "y": a * b + rng.normal(0, 0.1, 300)}
     suggestion = fit(data, penalty=50, normalization="minmax").best.evidence.suggestion
     edit = {"normalization": "minmax"} | suggestion.edit
-    after = fit(data, None, {"log": suggestion.log}, edit.pop("lambda"), **edit).best
-    assert suggestion.log == ["a"] * skewed
+    after = fit(data, None, suggestion.dataset, edit.pop("lambda"), **edit).best
+    assert suggestion.dataset == ({"log": ["a"]} if skewed else {})
     assert after.selected.validation_cost == approx(suggestion.validation_cost, rel=1e-6)
     assert after.verdict == "good_fit"
 
@@ -111,3 +112,36 @@ def test_a_failed_check_says_by_how_much(table):
     assert results.checks[0].message == "train_rmse is 0.5, over the max of 0.4 by 0.1 (25%)"
     with pytest.raises(biasreport.InputError, match="no test rows"):
         biasreport.run(spec | {"checks": [{"metric": "test_cost", "max": 1}]})
+
+
+def test_a_stray_level_is_merged_by_the_advice_and_flagged_without_it(fit, table, tmp_path, capfd):
+    rng = np.random.default_rng(7)
+    a, b = rng.uniform(-1, 1, (2, 1000))
+    kind, held = np.where(np.arange(1000) < 4, "stray", rng.choice(["p", "q"], 1000)), np.arange(1000) % 4 > 2
+    a[:3], held[3] = 0.01 * a[:3], True
+    data = {"a": a, "b": b, "kind": kind, "held": held, "y": a * b + (kind == "q") + rng.normal(0, 0.1, 1000)}
+    split = {"test": {"column": "held", "equals": "True"}}
+    suggestion = fit(data, split).best.evidence.suggestion
+    assert suggestion.dataset == {"min_level_rows": 10}
+    edit = dict(suggestion.edit)
+    merged = fit(data, split, suggestion.dataset, edit.pop("lambda"), **edit)
+    assert merged.best.selected.validation_cost == approx(suggestion.validation_cost)
+    assert words.surprise(merged.dataset, merged.best) == ""
+
+    kept = fit(data, split, degree=3, center=False)
+    kept.save(tmp_path / "kept", ["json"])
+    assert run_command(["predict", str(tmp_path / "kept"), table(a=[0, 0], b=[0, 0], kind=["stray", "p"])]) == 0
+    assert [line.rpartition(",")[2] for line in capfd.readouterr().out.split()] == ["extrapolated", "true", "false"]
+
+
+def test_test_rows_that_disagree_get_a_banner(fit, curve):
+    data = curve(300)
+    data["y"][-60:] += 1
+    results = fit(data, {"shuffle": False}, degree=7)
+    assert results.best.verdict == "good_fit"
+    assert "far above" in words.surprise(results.dataset, results.best)
+
+
+def test_wild_refits_count_as_variance(fit, curve):
+    part = fit(curve(20), degree=13).best.decomposition[0]
+    assert part.variance > 100 * part.bias2_plus_noise > 0

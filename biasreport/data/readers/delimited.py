@@ -25,6 +25,7 @@ from biasreport.text import find_encoding
 SAMPLE_BYTES = 2**22  # for the encoding
 SAMPLE_LINES = 300  # for the layout
 TAIL_CHARACTERS = 2**15  # for the footer
+_ONE_COLUMN_WITH_COMMAS = re.compile(r"[^\W\d][^,;|\t\n]*(\n[-+]?(\d[\d.]*(,\d+)?|NA)?)+")
 _MARKUP = re.compile(r'\s*(<[!?]|<html|<table|%PDF|[\[{]\s*["{].*"\s*:|\[?\s*\{\s*\n)', re.IGNORECASE)
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 
@@ -112,6 +113,8 @@ def read_text(
     delimiter = reading.delimiter
     if told := re.match(r'"?sep=(.)"?\n', sample):  # Excel's way to name the delimiter
         delimiter, sample, skip = delimiter or told[1], sample[told.end() :], skip + 1
+    if not delimiter and _ONE_COLUMN_WITH_COMMAS.fullmatch(sample) and "," in sample:
+        delimiter = ";"
     delimiter = delimiter or max(DELIMITERS, key=lambda each: _merit(sample, each))
     rows, lines = _rows(sample, delimiter)
     if not any(cell.strip() for row in rows for cell in row):
