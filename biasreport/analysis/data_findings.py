@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from biasreport.analysis.references import RARE_ROWS, skewed_features
-from biasreport.analysis.statistics import SIGNIFICANT, serial_correlation
+from biasreport.analysis.statistics import SIGNIFICANT, rounding_variance, serial_correlation
 from biasreport.analysis.study import Study
 from biasreport.analysis.trainer import Trainer
 from biasreport.core.ridge import Ridge
@@ -16,6 +16,7 @@ from biasreport.spec.split import Folds
 from biasreport.text import counted, listed, number
 
 LEAK = 1e-13  # of the target's variance: below the rounding of a 7-digit number
+COARSEST_ROUNDING = 1e-4  # of the target's variance
 SPARE_ROWS = 10
 FAR = 0.1  # of the training range
 
@@ -60,12 +61,22 @@ def duplicate_rows(study: Study) -> Iterator[str]:
 
 
 def rare_level(study: Study) -> Iterator[str]:
-    for feature in study.features:
-        if rare := [f"{level.name} ({level.rows})" for level in feature.levels if level.rows < RARE_ROWS]:
+    """Also a level that no training row has, whatever its count. Not those that `min_level_rows` merges."""
+    profile = study.dataset.profile
+    for n, trained in profile.levels.items():
+        feature = study.features[n]
+        names = study.dataset.survey.counts.tallies[feature.name].spellings()
+        counts = {code: rows for (owner, code), rows in profile.used_levels.items() if owner == n}
+        if study.min_level_rows > 1:
+            counts = {code: rows for code, rows in counts.items() if trained[code] >= study.min_level_rows}
+        notes = {code: f"{rows}{'' if trained[code] else ', none in training'}" for code, rows in counts.items()}
+        if rare := sorted(
+            f"{names[code]} ({notes[code]})" for code in counts if counts[code] < RARE_ROWS or not trained[code]
+        ):
             yield (
-                f"{feature.name} has levels with under {RARE_ROWS} training rows: {listed(rare, 6)}. "
-                "Their effects are guesses, and at degree 2 or more their predictions can be wild. Check their "
-                f"spelling, or set `dataset.min_level_rows` to {RARE_ROWS} to treat them as {feature.levels[0].name}."
+                f"{feature.name} has levels with few rows: {listed(rare, 6)}. Their effects are guesses, and at degree "
+                "2 or more their predictions can be wild. Check their spelling, or set `dataset.min_level_rows` to "
+                f"{RARE_ROWS} to treat them as {feature.levels[0].name}."
             )
 
 
@@ -74,10 +85,22 @@ def target_leak(study: Study) -> Iterator[str]:
     if summary.rows < scaling.terms + SPARE_ROWS or study.target_variance <= study.negligible:
         return
     path = Ridge(summary, scaling).path(np.zeros(1))
-    if 2 * summary.costs(path.betas)[0] < LEAK * study.target_variance:
-        owners = [feature.name for feature in study.features for _ in feature.inputs]
-        needed = np.abs(path.thetas[1:, 0]) > 1e-5 * study.target_variance**0.5
-        names = listed(dict.fromkeys(name for name, used in zip(owners, needed, strict=True) if used))
+    left = 2 * summary.costs(path.betas)[0] * summary.rows / (summary.rows - scaling.terms - 1)
+    if not left <= COARSEST_ROUNDING * study.target_variance:
+        return
+    inputs = [n for n, feature in enumerate(study.features) for _ in feature.inputs]
+    needed = np.abs(path.thetas[1:, 0]) > max(3 * left**0.5, 1e-7 * study.target_variance**0.5)
+    slopes = {
+        n: slope
+        for n, slope, used in zip(inputs, path.betas[1:, 0] / scaling.basis.scales, needed, strict=True)
+        if used
+    }
+    rounding = rounding_variance(study.training.y)
+    if len(slopes) > 1:  # one feature that is exact to its own last digit is just a good instrument
+        measured = {n: study.training.x[n] for n in slopes if not study.features[n].levels}
+        rounding += sum(slopes[n] ** 2 * rounding_variance(x) for n, x in measured.items() if (x % 1).any())
+    if left < LEAK * study.target_variance + 1.3 * rounding:
+        names = listed(study.features[n].name for n in slopes)
         yield (
             f"{study.dataset.roles.target} is, up to rounding, a linear combination of {names}. If it was computed "
             "from them, the model only recovers that formula: leave them out of `features`."

@@ -1,6 +1,5 @@
 """The data and the spec, as the results record them."""
 
-from collections import Counter
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -54,7 +53,7 @@ def reading_notes(study: Study) -> list[str]:
             notes.append(f"{name} as days since 1970")
         if kind == "category" and len(tally.spellings()) < len(tally.levels):
             notes.append(f"levels of {name} that differ only in letter case merged")
-    return list(Counter(notes))[:20]
+    return list(dict.fromkeys(notes))[:20]
 
 
 def resolved_spec(spec: Spec, study: Study) -> dict[str, Any]:
@@ -76,7 +75,7 @@ def resolved_spec(spec: Spec, study: Study) -> dict[str, Any]:
         if isinstance(part, dict) and "path" in part:
             part["path"] = _without_machine(part["path"])
     experiments = [{"name": each.name} | each.as_written() for each in spec.experiments]
-    return written | {"dataset": dataset | written["dataset"] | dataset, "split": split, "experiments": experiments}
+    return written | {"dataset": written["dataset"] | dataset, "split": split, "experiments": experiments}
 
 
 def _without_machine(path: str) -> str:

@@ -52,7 +52,7 @@ def fit_final(trainer: Trainer, found: Search) -> Final:
         spread = {"residual_quantiles": _residual_quantiles(trainer, found)}
     errors[np.append(not scaling.intercept, scaling.gain == 0)] = np.nan
     names = basis.terms.names([name for feature in study.features for name in feature.inputs])
-    table = zip(names, values.astype(float).tolist(), errors.astype(float).tolist(), strict=True)
+    table = zip(names, _as_floats(values), _as_floats(errors), strict=True)
     selected = Selected(
         degree=row.degree,
         penalty=penalty,
@@ -76,6 +76,11 @@ def fit_final(trainer: Trainer, found: Search) -> Final:
         basis, trainer.betas_for(replace(fits, betas=beta[:, None]), study.plan.test)[None], np.zeros((1, 0))
     )
     return Final(selected, model, _trace(fits), bool(fits.converged[0]), fits.undetermined, tester)
+
+
+def _as_floats(values: np.ndarray) -> list[float]:
+    """One that is too small for a float is undefined, not 0."""
+    return np.where((values != 0) & (np.abs(values) < 1e-307), np.nan, values).astype(float).tolist()
 
 
 def _packed(uncertainty: np.ndarray) -> list[list[float]]:

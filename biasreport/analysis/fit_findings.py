@@ -51,7 +51,8 @@ def rank_deficient(study: Study, found: Search, final: Final) -> Iterator[str]:
         yield (
             f"At λ = 0 and degree {listed(map(str, degrees or [final.selected.degree]))}, "
             "the rows do not determine the "
-            "fit: there are too few, or some terms repeat others. The smallest of the equally good θ is used. "
+            "fit: there are too few, or some terms repeat others to 12 digits, "
+            "as a far outlier can make them. The smallest of the equally good θ is used. "
             "Use a λ above 0, a lower degree, or fewer features."
         )
 

@@ -11,8 +11,6 @@ from biasreport.core.residuals import HeldOut, LeaveOneOut
 from biasreport.core.ridge import Ridge
 from biasreport.core.scaling import Scaling
 from biasreport.data.splits import Fold
-from biasreport.errors import InputError
-from biasreport.spec.split import MAX_FOLDS
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def evaluate(trainer: Trainer, degrees: list[int], lambdas: np.ndarray, rough: b
                 scorer=HeldOut(basis, np.array([result.betas for result in results]), fold_of),
             )
         )
-    return _scored_by_row(trainer, rows) if plan.method == "holdout" and not rough else rows
+    return _scored_by_row(trainer, rows) if leaves_one_out or (plan.method == "holdout" and not rough) else rows
 
 
 def _run_fold(
@@ -117,11 +115,6 @@ def _run_fold(
 
 def _folds_of_one(trainer: Trainer) -> list[Fold]:
     study, final = trainer.study, trainer.study.plan.final
-    if study.rows > MAX_FOLDS or study.dataset.profile.rows[final].max() > 1:
-        problem = (
-            f"`loo` would run this optimizer once per row, and the limit is {MAX_FOLDS:,} rows. Use exact, or folds"
-        )
-        raise InputError(problem, ("optimizer",))
     alone = (np.arange(len(final)) == unit for unit in np.flatnonzero(final & (study.dataset.profile.rows > 0)))
     return [Fold(final & ~unit, unit) for unit in alone]
 

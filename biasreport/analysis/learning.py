@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from biasreport.analysis.study import Summaries
 from biasreport.analysis.trainer import Trainer
 from biasreport.core.scaling import Scaling
+from biasreport.core.stack import Summaries
 from biasreport.core.summary import Summary
 from biasreport.data.splits import Fold
 from biasreport.results import CurvePoint
@@ -36,17 +36,21 @@ def learning_curve(trainer: Trainer, penalty: float) -> list[CurvePoint]:
     runs = int(
         np.clip(WORK / summaries.factor.size / summaries.factor.shape[1], 1, MOST_RUNS if trainer.is_exact else 5)
     )
+    runs = runs if trainer.is_exact or summaries.factor.shape[1] < 50 else 1
     runs = runs if study.is_small else min(runs, 3)
-    folds = study.typical_folds[-1:] if order == "file" and not study.is_small else study.typical_folds[:runs]
-    smallest = min(study.dataset.rows_in(fold.train) for fold in folds)
-    sizes = _sizes(smallest, order, SIZES if runs > 1 else SIZES // 2 + 1)
-    sample = summaries if study.is_small else study.of_sample(summaries.basis) if order == "random" else None
+    by_row = len(study.training) == study.dataset.rows_in(study.plan.final)
+    folds = study.typical_folds[-1:] if order == "file" and not by_row else study.typical_folds[:runs]
+    parts = [study.dataset.rows_in(fold.train) for fold in folds]
+    smallest, count = min(parts), SIZES if runs > 1 else SIZES // 2 + 1
+    sizes = _sizes(smallest + (smallest < max(parts) <= EVERY_SIZE[order]), order, count)
+    sample = summaries if study.is_small else study.of_sample(summaries.basis) if by_row or order == "random" else None
     steps = []
     for fold in folds:
         against = fold, trainer.prepare(fold.train)[1], summaries.of(fold.validation)
         steps.append(_Step(len(sizes), summaries, np.flatnonzero(fold.train[summaries.unit]), *against))
         if sample is None:
-            in_order = study.of_all_rows(summaries.basis, fold.train, cuts=sizes * study.rows // smallest)
+            seen = study.sample.index[fold.train[study.sample.unit]]  # shows where in the file the training rows lie
+            in_order = study.of_all_rows(summaries.basis, fold.train, cuts=seen[sizes * len(seen) // smallest])
             steps += [_Step(n, in_order, np.flatnonzero(in_order.unit <= n), *against) for n in range(len(sizes))]
             continue
         for _ in range(1 if order == "file" else max(runs // len(folds), 1)):

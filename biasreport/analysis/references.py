@@ -6,6 +6,7 @@ import numpy as np
 
 from biasreport.analysis.search import Budget, Search, search
 from biasreport.analysis.study import Study
+from biasreport.core.terms import MAX_TERMS
 from biasreport.core.trees import boosted_cost
 from biasreport.spec.experiment import Settings
 
@@ -13,6 +14,8 @@ BUDGET = Budget(terms=400, work=6e9, always_terms=40)
 TREE_CELLS = 100_000  # rows × inputs × folds
 SKEWED = 1.0
 RARE_ROWS = 10
+TREE_INPUTS = 60
+SCOUTED_FOLDS = 25
 SCOUTED_FROM = 300_000  # rows
 
 
@@ -32,8 +35,14 @@ class References:
 
 def reference_settings(study: Study) -> list[Settings]:
     """Centred and z-scored, so that no unit or offset matters. Without products, far higher degrees are affordable."""
-    several = len(study.basis(1, True).features) > 1
-    return [Settings(center=True, interactions=products) for products in ([True, False] if several else [True])]
+    additive = study.basis(3, False).terms
+    if additive.count(1) > BUDGET.terms:  # even a line is costly
+        degrees = [1, 3] if additive.count() < min(1.2 * additive.count(1), MAX_TERMS) else [1]
+        lambdas = [float(f"{study.rows * share:.0e}") for share in (1e-5, 1e-3, 0.1, 10)]
+        return [Settings.model_validate({"center": True, "interactions": False, "degree": degrees, "lambda": lambdas})]
+    return [
+        Settings(center=True, interactions=each) for each in ([True, False] if len(additive.levels) > 1 else [True])
+    ]
 
 
 def find_references(study: Study) -> References:
@@ -66,8 +75,9 @@ def skewed_features(study: Study) -> list[int]:
 
 
 def _best_polynomial(study: Study) -> Search:
-    """On many rows, the sample picks the family and the degree, so that only those take a pass."""
-    scout = study.variant(on_sample=True) if is_scouted(study) else study
+    """With many rows or folds, a part of them picks the family and the degree, and only those are run on all."""
+    is_costly = is_scouted(study) or len(study.plan.folds) > SCOUTED_FOLDS
+    scout = study.scout(is_scouted(study), SCOUTED_FOLDS) if is_costly else study
     searches = (search(scout, settings, BUDGET, rough=True) for settings in reference_settings(study))
     best = min(searches, key=lambda found: found.costs.min())
     if scout is study:
@@ -98,6 +108,10 @@ def _tree_cost(study: Study, polynomial: Search) -> float:
     train, scored = (np.array([getattr(fold, part)[rows.unit] for fold in folds]) for part in ("train", "validation"))
     if not (train.any(1).all() and scored.any(1).all()):
         return np.inf
+    if len(inputs) > TREE_INPUTS:  # numeric ones first, then by how well each alone fits one fold's training rows
+        train, scored, seen, y = train[:1], scored[:1], inputs[:, train[0]], rows.y[train[0]]
+        alike = np.nan_to_num(np.abs(seen @ (y - y.mean())) / seen.std(1), posinf=0)
+        inputs = inputs[np.lexsort([alike, np.array(study.basis(1, True).terms.is_numeric)])[-TREE_INPUTS:]]
     row, column = polynomial.simplest_within(0)
     scorer, costs = polynomial.rows[row].scorer_of(column), []
     for held in scored:

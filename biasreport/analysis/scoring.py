@@ -29,14 +29,10 @@ def _losses(scorer: Scorer, rows: PlacedRows, weight: np.ndarray) -> Iterator[tu
         yield some, np.einsum("rmn,rmn->mn", errors, errors) / (2 * len(errors))
 
 
-def _weights(rows: PlacedRows, weight_unit: float) -> np.ndarray:
-    return np.ones(len(rows)) if rows.weight is None else rows.weight / weight_unit
-
-
 def _moments(scorers: Sequence[Scorer], units: np.ndarray, weight_unit: float, rows: PlacedRows) -> np.ndarray:
     """For each model: Σw, Σw², Σw·loss, Σw²·loss and Σw²·loss²."""
     rows = rows.take(units[rows.unit])
-    weight, columns = _weights(rows, weight_unit), []
+    weight, columns = rows.weights(weight_unit), []
     for scorer in scorers:
         sums = np.zeros((5, scorer.models))
         for some, loss in _losses(scorer, rows, weight):
@@ -88,7 +84,7 @@ def _block_sums(
     scorers: Sequence[Scorer], units: np.ndarray, blocking: _Blocking, weight_unit: float, batch: PlacedRows
 ) -> tuple[Fingerprint, np.ndarray]:
     rows = batch.take(units[batch.unit])
-    block, weight = blocking.of(rows, int(batch.index[0])), _weights(rows, weight_unit)
+    block, weight = blocking.of(rows, int(batch.index[0])), rows.weights(weight_unit)
     sums = np.zeros((len(scorers) + 1, blocking.count))
     sums[-1] = np.bincount(block, weight, blocking.count)
     for n, scorer in enumerate(scorers):

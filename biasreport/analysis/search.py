@@ -11,6 +11,7 @@ from biasreport.analysis.pitfalls import trainer_for
 from biasreport.analysis.study import Study
 from biasreport.errors import InputError
 from biasreport.spec.experiment import Settings
+from biasreport.spec.split import MAX_FOLDS
 from biasreport.spec.values import MAX_DEGREE
 
 MAX_FITS = 1_000_000
@@ -95,6 +96,11 @@ def check_grid(study: Study, settings: Settings) -> None:
         if study.plan.method == "none" and (values == "auto" or len(values) > 1):
             problem = f"without validation rows nothing can choose a {key}. Give one value, or set `split.validation`"
             raise InputError(problem, (key,))
+    if study.plan.method == "loo" and settings.optimizer.method != "exact" and study.plan.sizes.sum() > MAX_FOLDS:
+        problem = (
+            f"`loo` would run this optimizer once per row, and the limit is {MAX_FOLDS:,} rows. Use exact, or folds"
+        )
+        raise InputError(problem, ("optimizer",))
     study.check_size(1 if settings.degree == "auto" else settings.degree[-1], settings.interactions)
     if (
         math.prod(25 if values == "auto" else len(values) for values in sizes.values()) * len(study.plan.folds)

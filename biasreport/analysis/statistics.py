@@ -1,4 +1,4 @@
-"""The significance tests behind findings. Each returns a p-value."""
+"""The statistics behind findings."""
 
 import math
 
@@ -45,3 +45,14 @@ def dependence(
     return float(total @ total), float(
         chdtrc(degree, total @ np.linalg.pinv(scores.T @ scores, hermitian=True) @ total)
     )
+
+
+def rounding_variance(values: np.ndarray) -> float:
+    """What was lost if these were saved to fixed decimals, to a few significant digits, or as 32-bit floats."""
+    values = values[values != 0][:500]
+    leading = 10.0 ** np.floor(np.log10(np.abs(values)))
+    steps = [*(np.full(len(values), 10.0**-k) for k in range(10)), *(leading * 10.0**-k for k in range(2, 9))]
+    steps.append(np.abs(np.spacing(values.astype(np.float32))).astype(float))
+    counts = ((step, values / step) for step in steps)
+    fitting = (step for step, count in counts if np.all((np.abs(count - count.round()) < 1e-6) & (np.abs(count) > 0.5)))
+    return max((float(np.mean(step**2)) / 12 for step in fitting), default=0) if len(values) else 0

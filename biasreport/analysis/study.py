@@ -2,15 +2,15 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Self
 
 import numpy as np
 
 from biasreport.analysis.features import describe_features
 from biasreport.core.basis import Basis, Input, centre_of
-from biasreport.core.summary import Blocks, Summary, compact, summarise
+from biasreport.core.stack import Summaries
+from biasreport.core.summary import Blocks, summarise
 from biasreport.core.terms import MAX_TERMS
 from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
@@ -22,50 +22,14 @@ from biasreport.spec.schema import Spec
 from biasreport.workers import Workers
 
 MAX_SUMMARY_CELLS = 2**28
-_CELLS_REMEMBERED = 2**20
 NEGLIGIBLE = 1e-20  # of the target's variance: costs below this are equal
-
-
-@dataclass(frozen=True)
-class Summaries:
-    """The factors of all units, stacked. With few rows, these are the rows themselves, in file order."""
-
-    basis: Basis
-    factor: np.ndarray
-    plain: np.ndarray | None  # the same without weights, if there are weights
-    unit: np.ndarray  # for each row of the factor
-    rows: np.ndarray  # how many rows of data it stands for
-    draw: np.ndarray  # what it is resampled with: its own row, its group or its block
-    _known: dict[tuple[bytes, bool], Summary] = field(default_factory=dict, init=False)
-
-    def at(self, degree: int) -> Self:
-        basis = self.basis.at(degree)
-        if basis == self.basis:
-            return self
-        columns = np.append(np.arange(basis.terms.count() + 1), -1)
-        plain = None if self.plain is None else self.plain[:, columns]
-        return replace(self, basis=basis, factor=self.factor[:, columns], plain=plain)
-
-    def pick(self, which: np.ndarray, times: np.ndarray | None = None, plain: bool = False) -> Summary:
-        """A summary of these rows of the factor, each taken once, or `times` times."""
-        factor = (self.plain if plain and self.plain is not None else self.factor)[which]
-        if times is None:
-            return Summary(compact(factor, once=True), round(self.rows[which].sum()))
-        factor *= np.sqrt(times)[:, None]
-        return Summary(compact(factor, once=True), round(self.rows[which] @ times))
-
-    def of(self, units: np.ndarray, plain: bool = False) -> Summary:
-        key = np.packbits(units).tobytes(), plain and self.plain is not None
-        summary = self._known.get(key) or self.pick(units[self.unit], plain=plain)
-        if summary.factor.size * (len(self._known) + 1) <= _CELLS_REMEMBERED:
-            self._known[key] = summary
-        return summary
 
 
 class Study:
     def __init__(self, dataset: Dataset, workers: Workers, spec: Spec) -> None:
         self.dataset, self.plan, self.workers, self.seed = dataset, dataset.plan, workers, spec.seed
         self.features = describe_features(dataset, spec.dataset.min_level_rows, private=not spec.report.points)
+        self.min_level_rows = spec.dataset.min_level_rows
         self.sample = dataset.profile.sample
         self.training = self.sample.take(self.plan.final[self.sample.unit])
         self.weight_unit = 1.0 if self.training.weight is None else float(self.training.weight.max())
@@ -109,8 +73,8 @@ class Study:
     def basis(self, degree: int, interactions: bool) -> Basis:
         return replace(self._basis, degree=degree, interactions=interactions or len(self._basis.features) == 1)
 
-    def variant(self, logs: Sequence[int] = (), min_level_rows: int = 1, on_sample: bool = False) -> "Study":
-        """The same splits, with logarithms of some features, without rare levels, or on the sampled rows alone."""
+    def variant(self, logs: Sequence[int] = (), min_level_rows: int = 1) -> "Study":
+        """The same splits, with logarithms of some features, and without rare levels."""
         twin, inputs = copy.copy(self), []
         for each in self._basis.features:
             if each.feature in logs:
@@ -124,11 +88,16 @@ class Study:
             elif not each.codes:
                 inputs.append(each)
         twin._basis, twin._summaries = replace(self._basis, features=tuple(inputs)), {}
-        twin.is_small = self.is_small or on_sample
+        return twin
+
+    def scout(self, on_sample: bool, folds: int) -> "Study":
+        """A cheaper study for a first look: on some of the folds, and perhaps on the sampled rows alone."""
+        twin, some = self.variant(), self.plan.folds[:: -(-len(self.plan.folds) // folds)]
+        twin.plan, twin.is_small = replace(self.plan, folds=some, repeats=1), self.is_small or on_sample
         return twin
 
     def weights(self, rows: PlacedRows) -> np.ndarray:
-        return np.ones(len(rows)) if rows.weight is None else rows.weight / self.weight_unit
+        return rows.weights(self.weight_unit)
 
     def check_size(self, degree: int, interactions: bool) -> None:
         terms = self.basis(degree, interactions).terms.count()
@@ -182,4 +151,4 @@ def _summarise(
 ) -> Blocks:
     rows = rows.take(units[rows.unit])
     block = rows.unit if cuts is None else np.searchsorted(cuts, rows.index, "right")
-    return summarise(basis, rows.x, rows.y, None if rows.weight is None else rows.weight / weight_unit, block)
+    return summarise(basis, rows.x, rows.y, None if rows.weight is None else rows.weights(weight_unit), block)

@@ -71,7 +71,9 @@ def _suggestion(study: Study, found: Search, references: References, cost: float
         np.clip(reference.error(reference.simplest_within(0)), 0.02 * lowest, 0.1 * lowest)
     )[0]
     costs = reference.costs[row]
-    column = 0 if costs[0] <= 1.01 * costs.min() else int(costs.argmin())  # λ = 0 brings standard errors
+    column = (
+        0 if not reference.lambdas[0] and costs[0] <= 1.01 * costs.min() else int(costs.argmin())
+    )  # λ = 0 brings standard errors
     if not reference.costs[row, column] < WORTH_SUGGESTING * cost:
         return None
     own, theirs = found.settings.as_written(), reference.settings.as_written()

@@ -60,7 +60,7 @@ def curves_of(study: Study, predictor: Predictor, refits: np.ndarray | None) -> 
     features = zip(study.features, study.training.x, strict=True)
     typical = np.array([level_code(each.levels[0].name) if each.levels else np.median(x) for each, x in features])
     curves = []
-    for n in (each.feature for each in predictor.basis.features):
+    for n in _candidates(predictor):
         shown, values = _positions(study, n)
         x = np.repeat(typical[:, None], len(values), axis=1)
         x[n] = values
@@ -73,6 +73,13 @@ def curves_of(study: Study, predictor: Predictor, refits: np.ndarray | None) -> 
         curve = Curve(feature=study.features[n].name, x=shown.tolist(), y=rounded(middle), refits=fan, **band)
         curves.append((-np.nan_to_num(np.ptp(middle)), n, curve))
     return [curve for *_, curve in sorted(curves)[:MOST_EFFECTS]]
+
+
+def _candidates(predictor: Predictor) -> list[int]:
+    """The features worth a curve: of very many, those with the steepest slopes."""
+    owners = np.array([each.feature for each in predictor.basis.features for _ in each.codes or [0]])
+    steepest = owners[np.argsort(-np.abs(predictor.beta[1 : len(owners) + 1]), kind="stable")]
+    return list(dict.fromkeys(steepest.tolist()))[: 5 * MOST_EFFECTS]
 
 
 def _positions(study: Study, n: int) -> tuple[np.ndarray, np.ndarray]:

@@ -74,9 +74,7 @@ def power_of_two(size: np.ndarray | float) -> np.ndarray:
 
 
 def centre_of(values: np.ndarray) -> float:
-    """The mean, rounded to a few bits of the spread, so that subtracting it is usually exact."""
-    if not np.ptp(values):
-        return float(values[0])
-    unit = float(power_of_two(np.abs(values).max()))
-    step = float(power_of_two((values / unit).std())) / 4
-    return round((values / unit).mean() / step) * step * unit
+    """The median, which no far value moves, rounded to a few bits of the spread so that subtracting it is exact."""
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
+    step = float(power_of_two(high - low)) / 8
+    return round(middle / step) * step if high > low and step else float(middle)

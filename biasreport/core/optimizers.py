@@ -11,7 +11,7 @@ import numpy as np
 
 from biasreport.core.objective import Objective
 
-SMALL_GRADIENT = 1e-11  # relative to the gradient at zeros, so that units do not matter
+SMALL_GRADIENT = 1e-11  # relative to the gradient of a flat fit, so that units do not matter
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ def gradient_descent(objective: Objective, controls: Controls, watched: Objectiv
     rate, most = controls.learning_rate or 1 / objective.curvature, controls.max_iterations
     size = len(controls.start)
     at_zeros = objective.value_and_gradient(np.zeros(size))[1]
-    small = SMALL_GRADIENT * np.linalg.norm(at_zeros)
+    flat = np.eye(size)[0] * -at_zeros[0]  # so that an offset in the target does not count
+    small = SMALL_GRADIENT * np.linalg.norm(objective.value_and_gradient(flat)[1]) + 1e-15 * np.linalg.norm(at_zeros)
     leap, push = np.eye(size) - rate * objective.hessian, -rate * at_zeros  # len(run) updates: θ @ leap + push
     run = thetas = controls.start[None]
     history = [(watched or objective).value_and_gradient(thetas)[0]]
@@ -103,10 +104,8 @@ def _scipy(method: str, options: dict[str, Any], objective: Objective, controls:
 _NO_LIMIT = 2**30
 OPTIMIZERS: dict[str, Callable[[Objective, Controls], Descent]] = {
     "gd": gradient_descent,
-    "tnc": partial(_scipy, "TNC", {"maxfun": _NO_LIMIT, "ftol": 0, "xtol": 0, "gtol": SMALL_GRADIENT, "maxCGit": 100}),
-    "lbfgs": partial(
-        _scipy, "L-BFGS-B", {"maxfun": _NO_LIMIT, "maxiter": _NO_LIMIT, "ftol": 0, "gtol": SMALL_GRADIENT}
-    ),
-    "bfgs": partial(_scipy, "BFGS", {"maxiter": _NO_LIMIT, "gtol": SMALL_GRADIENT}),
-    "cg": partial(_scipy, "CG", {"maxiter": _NO_LIMIT, "gtol": SMALL_GRADIENT}),
+    "tnc": partial(_scipy, "TNC", {"maxfun": _NO_LIMIT, "ftol": 0, "xtol": 0, "gtol": 1e-18, "maxCGit": 100}),
+    "lbfgs": partial(_scipy, "L-BFGS-B", {"maxfun": _NO_LIMIT, "maxiter": _NO_LIMIT, "ftol": 0, "gtol": 1e-18}),
+    "bfgs": partial(_scipy, "BFGS", {"maxiter": _NO_LIMIT, "gtol": 1e-18}),
+    "cg": partial(_scipy, "CG", {"maxiter": _NO_LIMIT, "gtol": 1e-18}),
 }

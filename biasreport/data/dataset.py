@@ -74,9 +74,10 @@ def open_dataset(spec: Spec, locate: Locate, workers: Workers) -> Dataset:
         plan = plan_split(spec.split, found.counts, spec.seed)
     passes = Passes(found, plan.placer, workers)
     categorical = [n for n, name in enumerate(features) if found.kinds[name] == "category"]
-    dataset = Dataset(
-        tables, roles, features, found, plan, profile_rows(passes, plan, len(features), categorical), passes
-    )
+    profile = profile_rows(passes, plan, len(features), categorical)
+    if plan.placer.fold_codes is not None:  # the test share may have taken a whole fold
+        plan = replace(plan, folds=[fold for fold in plan.folds if profile.rows[fold.validation].any()])
+    dataset = Dataset(tables, roles, features, found, plan, profile, passes)
     with _naming_gaps(found.counts):
         _check_split(dataset)
     return dataset

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from biasreport.data.placing import Placer
 from biasreport.data.rows import FREE, Chunk, Rows
-from biasreport.data.splits import Placer
 from biasreport.data.survey import Counted, Survey
 from biasreport.errors import InputError
 from biasreport.workers import Workers
@@ -21,6 +21,9 @@ R = TypeVar("R")
 class PlacedRows(Rows):
     index: np.ndarray  # among the used rows
     unit: np.ndarray
+
+    def weights(self, weight_unit: float) -> np.ndarray:
+        return np.ones(len(self)) if self.weight is None else self.weight / weight_unit
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Profile:
     low: np.ndarray  # (features + target + time, units)
     high: np.ndarray
     levels: dict[int, Counter[float]]  # for each categorical feature, on the final model's training rows
+    used_levels: Counter[tuple[int, float]]  # the same on all rows, by feature and level
     validated: dict[int, int]  # each batch's first index, and how many of its rows are validation rows
     hashes: list[np.ndarray]
     sample: PlacedRows
@@ -30,6 +31,7 @@ class Profile:
             np.minimum(self.low, later.low),
             np.maximum(self.high, later.high),
             {feature: counts + later.levels[feature] for feature, counts in self.levels.items()},
+            self.used_levels + later.used_levels,
             self.validated | later.validated,
             self.hashes + later.hashes,
             self.sample + later.sample,
@@ -74,10 +76,14 @@ def _profile(
         np.maximum.at(high[n], unit, values)
         if n <= len(rows.x):
             hashes = mixed(hashes + (values + 0.0).view(np.uint64))
-    sizes, levels = np.bincount(unit, minlength=len(final)), {}
-    for feature in categorical:
-        codes, counts = np.unique(rows.x[feature, final[unit]], return_counts=True)
-        levels[feature] = Counter(dict(zip(codes.tolist(), counts.tolist(), strict=True)))
+    sizes = np.bincount(unit, minlength=len(final))
+    levels = {feature: _counts(rows.x[feature, final[unit]]) for feature in categorical}
+    used = Counter({(n, code): count for n in categorical for code, count in _counts(rows.x[n]).items()})
     sample = rows.take(mixed(rows.index + 1) >> np.uint64(32) < sampled[unit])
     counted = {int(rows.index[0]): int(sizes[validated].sum())}
-    return Profile(sizes, low, high, levels, counted, [hashes[hashes >> np.uint64(32) < hashed]], sample)
+    return Profile(sizes, low, high, levels, used, counted, [hashes[hashes >> np.uint64(32) < hashed]], sample)
+
+
+def _counts(values: np.ndarray) -> Counter[float]:
+    codes, counts = np.unique(values, return_counts=True)
+    return Counter(dict(zip(codes.tolist(), counts.tolist(), strict=True)))

@@ -145,3 +145,12 @@ def test_test_rows_that_disagree_get_a_banner(fit, curve):
 def test_wild_refits_count_as_variance(fit, curve):
     part = fit(curve(20), degree=13).best.decomposition[0]
     assert part.variance > 100 * part.bias2_plus_noise > 0
+
+
+@pytest.mark.parametrize(
+    "saved", [lambda v: v.round(2), lambda v: [f"{each:g}" for each in v], lambda v: v.astype("f")]
+)
+def test_a_leak_survives_rounding(fit, saved):
+    a, b, noise = np.random.default_rng(8).uniform(1, 90, (3, 300))
+    assert "target_leak" in codes(fit({"a": saved(a), "b": saved(b), "y": saved(a + b + 1000)}))
+    assert "target_leak" not in codes(fit({"a": saved(a), "b": saved(b), "y": saved(a + b + noise / 1000)}))

@@ -101,3 +101,11 @@ def test_a_term_that_is_constant_gets_no_coefficient(fit):
     found = fit({"x": sign, "y": 3 + 20 * sign}, WHOLE, degree=2).best
     assert [each.value for each in found.selected.coefficients] == approx([3, 20, 0], abs=1e-12)
     assert "rank_deficient" not in [finding.code for finding in found.findings]
+
+
+def test_a_far_validation_row_does_not_blur_the_rest(fit, curve):
+    data = curve(40)
+    data["x"][-1], fold = 1e6, np.arange(40) // 20
+    found = fit(data | {"fold": fold}, {"validation": {"column": "fold"}}, None, 1, 3).best.selected
+    costs = [definition([data["x"]], data["y"], np.ones(40), fold == k, 3, 1)[0] for k in (0, 1)]
+    assert found.validation_cost == approx(np.mean(costs), rel=1e-6)
