@@ -74,7 +74,8 @@ def power_of_two(size: np.ndarray | float) -> np.ndarray:
 
 
 def centre_of(values: np.ndarray) -> float:
-    """The median, which no far value moves, rounded to a few bits of the spread so that subtracting it is exact."""
-    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
-    step = float(power_of_two(high - low)) / 8
-    return round(middle / step) * step if high > low and step else float(middle)
+    """The mean, with far values drawn in, and rounded to a few bits of the spread so that subtracting it is exact."""
+    low, high = np.quantile(values, [0.1, 0.9], method="nearest")
+    if not (step := float(power_of_two(high - low)) / 16) or low == high:
+        return float(low)
+    return round(np.mean(np.clip(values, low - 4 * (high - low), high + 4 * (high - low)) / step)) * step

@@ -109,3 +109,8 @@ def test_a_far_validation_row_does_not_blur_the_rest(fit, curve):
     found = fit(data | {"fold": fold}, {"validation": {"column": "fold"}}, None, 1, 3).best.selected
     costs = [definition([data["x"]], data["y"], np.ones(40), fold == k, 3, 1)[0] for k in (0, 1)]
     assert found.validation_cost == approx(np.mean(costs), rel=1e-6)
+
+
+def test_a_skewed_feature_at_a_high_degree(fit):
+    x = np.tile(np.geomspace(1, 1e4, 60), 2)
+    compare(fit, [x], np.log(x), 60, 13, [0, 1e-6])
