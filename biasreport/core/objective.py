@@ -42,3 +42,10 @@ class Objective:
         """The Hessian's largest eigenvalue."""
         finite = np.isfinite(self.hessian).all()
         return (float(np.linalg.eigvalsh(self.hessian)[-1]) or 1.0) if finite else np.inf
+
+    @cached_property
+    def small_gradient(self) -> float:
+        """Where to stop: relative to the gradient of a flat fit, so that no unit or offset of the target counts."""
+        at_zeros = self.value_and_gradient(np.zeros(self.design.shape[1]))[1]
+        at_flat = self.value_and_gradient(np.where(np.arange(len(at_zeros)), 0, -at_zeros))[1]
+        return float(1e-10 * np.linalg.norm(at_flat) + 1e-14 * np.linalg.norm(at_zeros))

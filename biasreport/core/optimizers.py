@@ -11,8 +11,6 @@ import numpy as np
 
 from biasreport.core.objective import Objective
 
-SMALL_GRADIENT = 1e-11  # relative to the gradient of a flat fit, so that units do not matter
-
 
 @dataclass(frozen=True)
 class Controls:
@@ -41,8 +39,6 @@ def gradient_descent(objective: Objective, controls: Controls, watched: Objectiv
     rate, most = controls.learning_rate or 1 / objective.curvature, controls.max_iterations
     size = len(controls.start)
     at_zeros = objective.value_and_gradient(np.zeros(size))[1]
-    flat = np.eye(size)[0] * -at_zeros[0]  # so that an offset in the target does not count
-    small = SMALL_GRADIENT * np.linalg.norm(objective.value_and_gradient(flat)[1]) + 1e-15 * np.linalg.norm(at_zeros)
     leap, push = np.eye(size) - rate * objective.hessian, -rate * at_zeros  # len(run) updates: θ @ leap + push
     run = thetas = controls.start[None]
     history = [(watched or objective).value_and_gradient(thetas)[0]]
@@ -56,7 +52,7 @@ def gradient_descent(objective: Objective, controls: Controls, watched: Objectiv
         values, gradients = objective.value_and_gradient(thetas)
         shown = watched.value_and_gradient(thetas)[0] if watched else values
         if controls.tolerance is None:
-            stop = np.linalg.norm(gradients, axis=1) <= small
+            stop = np.linalg.norm(gradients, axis=1) <= objective.small_gradient
         else:
             stop = np.abs(np.diff(shown, prepend=history[-1][-1])) < controls.tolerance
         stop |= ~np.isfinite(values) | (np.arange(done + 1, done + 1 + len(thetas)) >= most)
@@ -97,6 +93,7 @@ def _scipy(method: str, options: dict[str, Any], objective: Objective, controls:
 
     with contextlib.suppress(_Stop), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a line search that gives up shows as `converged: false`
+        options = options | {"gtol": objective.small_gradient * unit / first}
         minimize(scaled, np.zeros(len(start)), jac=True, method=method, callback=record, options=options)
     return Descent(latest[0], np.array(history))
 
@@ -104,8 +101,9 @@ def _scipy(method: str, options: dict[str, Any], objective: Objective, controls:
 _NO_LIMIT = 2**30
 OPTIMIZERS: dict[str, Callable[[Objective, Controls], Descent]] = {
     "gd": gradient_descent,
-    "tnc": partial(_scipy, "TNC", {"maxfun": _NO_LIMIT, "ftol": 0, "xtol": 0, "gtol": 1e-18, "maxCGit": 100}),
-    "lbfgs": partial(_scipy, "L-BFGS-B", {"maxfun": _NO_LIMIT, "maxiter": _NO_LIMIT, "ftol": 0, "gtol": 1e-18}),
-    "bfgs": partial(_scipy, "BFGS", {"maxiter": _NO_LIMIT, "gtol": 1e-18}),
-    "cg": partial(_scipy, "CG", {"maxiter": _NO_LIMIT, "gtol": 1e-18}),
+    # TNC finds curvature by differences of gradients. Ours are linear, so a long difference is the more accurate.
+    "tnc": partial(_scipy, "TNC", {"maxfun": _NO_LIMIT, "ftol": 0, "xtol": 0, "maxCGit": 100, "accuracy": 1e-3}),
+    "lbfgs": partial(_scipy, "L-BFGS-B", {"maxfun": _NO_LIMIT, "maxiter": _NO_LIMIT, "ftol": 0}),
+    "bfgs": partial(_scipy, "BFGS", {"maxiter": _NO_LIMIT}),
+    "cg": partial(_scipy, "CG", {"maxiter": _NO_LIMIT}),
 }
