@@ -52,7 +52,7 @@ def reading_notes(study: Study) -> list[str]:
         if kind == "date":
             notes.append(f"{name} as days since 1970")
         if kind == "category" and len(tally.spellings()) < len(tally.levels):
-            notes.append(f"levels of {name} that differ only in letter case merged")
+            notes.append(f"levels of {name} that differ only in letter case or a closing period merged")
     return list(dict.fromkeys(notes))[:20]
 
 

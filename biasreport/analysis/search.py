@@ -72,10 +72,12 @@ def search(study: Study, settings: Settings, budget: Budget = AUTO, rough: bool 
     while degrees:
         skipped = 0
         if rows and settings.lambdas == "auto" and _terms(study, settings, degrees[-1]) > CHEAP_TERMS:
-            # More terms do not need a far smaller penalty, and tiny ones are the slow ones to solve.
+            # More terms seldom need a far smaller penalty, and tiny ones are the slow ones to solve.
             best = found.simplest_within(0.01 * found.costs.min())
             skipped = int(np.searchsorted(lambdas, lambdas[best[1]] / 100))
         tried = evaluate(trainer_for(study, settings, degrees[-1]), degrees, lambdas[skipped:], rough)
+        if skipped and any(np.argmin(row.validation) == 0 for row in tried):  # this time they do
+            skipped, tried = 0, evaluate(trainer_for(study, settings, degrees[-1]), degrees, lambdas, rough)
         rows += [row.after(skipped) for row in tried]
         found = Search(settings, lambdas, rows, study.negligible)
         degrees = _further_degrees(study, found, budget) if settings.degree == "auto" else []

@@ -121,8 +121,8 @@ def level_label(text: str) -> str:
 
 
 def level_code(label: str) -> float:
-    """A number that stands for the level in every chunk and process, whatever its letter case."""
+    """A number that stands for the level in every chunk and process, whatever its letter case or closing period."""
     key = unicodedata.normalize("NFKC", label)
     if len(key) > 2 or key.lower() == "no":  # in short codes, such as the genotypes Aa and aa, case has meaning
-        key = key.casefold()
+        key = key.casefold().removesuffix(".")
     return float(int.from_bytes(blake2b(key.encode(errors="replace"), digest_size=7).digest()) >> 3)

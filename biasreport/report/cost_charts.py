@@ -53,7 +53,8 @@ def learning(experiment: Experiment) -> Chart:
     rows = [point.rows for point in curve]
     marks = _floor(experiment) + pair(rows, curve)
     late = defined(cost for point in curve[len(curve) // 2 :] for cost in [point.validation_cost or point.train_cost])
-    typical = max(float(np.median(late)) if late else 0, last.train_cost or 0, last.validation_cost or 0)
+    final = max(last.train_cost or 0, last.validation_cost or 0)
+    typical = float(np.clip(np.median(late or [0]), final, 4 * final))
     axis, clipped = cost_axis([value for mark in marks for value in mark.y], typical)
     caption = f"With {counted(last.rows, 'row')}, the training cost is {number(last.train_cost, 3)}"
     if last.validation_cost is not None:
@@ -141,7 +142,10 @@ def decomposition(experiment: Experiment) -> list[Chart]:
         *(Mark("rule", [], mark.y, "model", "noise (estimate)") for mark in _floor(experiment)),
     ]
     own = next(total for total, part in zip(totals, parts, strict=True) if part.degree == experiment.selected.degree)
-    axis, clipped = cost_axis(totals + [y for mark in _floor(experiment) for y in mark.y], 1.3 * own)
+    axis, clipped = cost_axis(
+        totals + [y for mark in _floor(experiment) for y in mark.y],
+        min(1.3 * own, 5 * (experiment.selected.validation_cost or own)),
+    )
     caption = f"Over bootstrap refits at {choice(experiment.selected)}, {variance_share(experiment)}.{clipped}"
     return [
         Chart("Bias and variance", caption, Axis("Degree", names=[str(part.degree) for part in parts]), axis, marks)
