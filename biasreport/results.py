@@ -10,6 +10,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 FORMAT = 1
+NEGLIGIBLE = 1e-20  # of the target's variance: costs below this are equal
+DECIMAL_COMMAS = "decimal commas"  # a note in `Dataset.reading` that predictions and formulas act on
 
 Number = float | None  # None where it is undefined
 Series = Sequence[Number]
@@ -216,6 +218,10 @@ class Dataset(Record):
     fingerprints: dict[str, str]
     points: Points | None
     histogram: Histogram | None
+
+    @property
+    def negligible_cost(self) -> float:
+        return NEGLIGIBLE * self.target_variance
 
     def label(self, column: str) -> str:
         return self.labels.get(column, column)

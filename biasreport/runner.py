@@ -10,7 +10,7 @@ from biasreport.analysis.data_findings import data_findings
 from biasreport.analysis.description import describe_dataset, resolved_spec
 from biasreport.analysis.experiment import Outcome, run_experiment
 from biasreport.analysis.pitfalls import refuse_misplaced
-from biasreport.analysis.references import BUDGET, find_references, is_scouted, reference_settings
+from biasreport.analysis.references import find_references, shared_summaries
 from biasreport.analysis.scoring import block_losses, score_rows
 from biasreport.analysis.search import check_grid, first_degrees
 from biasreport.analysis.study import Study
@@ -76,9 +76,7 @@ def _within_experiment(index: int) -> Iterator[None]:
 def _summarise_once(study: Study, spec: Spec) -> None:
     """Asks for the highest degrees first, since their summaries hold all lower ones."""
     wanted = [(first_degrees(study, each)[-1], each.interactions) for each in spec.experiments]
-    if study.plan.method != "none" and not is_scouted(study):
-        wanted += [(first_degrees(study, each, BUDGET)[-1], each.interactions) for each in reference_settings(study)]
-    for degree, interactions in sorted(set(wanted), reverse=True):
+    for degree, interactions in sorted({*wanted, *shared_summaries(study)}, reverse=True):
         study.summaries(degree, interactions)
 
 

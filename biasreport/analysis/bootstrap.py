@@ -32,6 +32,8 @@ def bootstrap(trainer: Trainer, degrees: list[int], penalty: float) -> Bootstrap
     refits = min(refits, 40) if len(degrees) > 3 else refits
     # With many rows the folds agree, and preparing each would cost more than its refits.
     folds = study.typical_folds[: max(refits // 8, 1) if study.is_small else 1]
+    if np.ptp(summaries.draw[folds[0].train[summaries.unit]]) == 0:  # one group resamples to itself
+        return Bootstrap([], {})
     variances, costs, bounds, every = [], [], [], []
     for fold in folds:
         (training, scaling), held_out = trainer.prepare(fold.train), summaries.of(fold.validation)
@@ -46,8 +48,6 @@ def bootstrap(trainer: Trainer, degrees: list[int], penalty: float) -> Bootstrap
         variances.append([spread.sum() / (len(spread) - 1) for spread in spreads])
         costs.append([held_out.costs(betas).mean() for betas in by_degree])
         every.append(by_degree)
-    if np.ptp(summaries.draw[folds[0].train[summaries.unit]]) == 0:  # one group resamples to itself
-        return Bootstrap([], {})
     variance, (train, validation) = np.mean(variances, axis=0), np.mean(bounds, axis=0)
     # The true value lies between the fit's own two costs. Where wild refits swamp the difference, only the lower is
     # known.

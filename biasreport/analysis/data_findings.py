@@ -108,7 +108,7 @@ def target_leak(study: Study) -> Iterator[str]:
 
 
 def ordered_rows(study: Study) -> Iterator[str]:
-    split, rows = study.plan.split, study.sample.take(~study.plan.test[study.sample.unit])
+    split, rows = study.plan.split, study.non_test
     shuffled = isinstance(split.validation, Folds | float) or split.validation == "loo"
     if rows.time is None or split.time or not split.shuffle or not shuffled:
         return

@@ -6,7 +6,7 @@ from typing import Any
 from biasreport.analysis import views
 from biasreport.analysis.study import Study
 from biasreport.data.passes import PlacedRows
-from biasreport.results import Dataset, RowCounts
+from biasreport.results import DECIMAL_COMMAS, Dataset, RowCounts
 from biasreport.spec.schema import Spec
 from biasreport.text import counted
 
@@ -48,7 +48,7 @@ def reading_notes(study: Study) -> list[str]:
     for name in [dataset.roles.target, *dataset.features]:
         kind, tally = survey.kinds[name], survey.counts.tallies[name]
         if kind == "number" and any(formats[name].decimal == "," for formats in survey.formats):
-            notes.append("decimal commas")
+            notes.append(DECIMAL_COMMAS)
         if kind == "date":
             notes.append(f"{name} as days since 1970")
         if kind == "category" and len(tally.spellings()) < len(tally.levels):

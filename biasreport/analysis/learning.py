@@ -33,11 +33,7 @@ class _Step:
 def learning_curve(trainer: Trainer, penalty: float) -> list[CurvePoint]:
     study, summaries, order = trainer.study, trainer.summaries, trainer.settings.learning_curve.order
     rng = np.random.default_rng([study.seed, 1])
-    runs = int(
-        np.clip(WORK / summaries.factor.size / summaries.factor.shape[1], 1, MOST_RUNS if trainer.is_exact else 5)
-    )
-    runs = runs if trainer.is_exact or summaries.factor.shape[1] < 50 else 1
-    runs = runs if study.is_small else min(runs, 3)
+    runs = _runs(trainer)
     by_row = len(study.training) == study.dataset.rows_in(study.plan.final)
     folds = study.typical_folds[-1:] if order == "file" and not by_row else study.typical_folds[:runs]
     parts = [study.dataset.rows_in(fold.train) for fold in folds]
@@ -67,6 +63,13 @@ def learning_curve(trainer: Trainer, penalty: float) -> list[CurvePoint]:
     return [
         CurvePoint(rows=rows, train_cost=train, validation_cost=held) for rows, (train, held) in sorted(means.items())
     ]
+
+
+def _runs(trainer: Trainer) -> int:
+    """How many orders of the rows are averaged: fewer where a fit is costly, or where many rows make them agree."""
+    rows, columns = trainer.summaries.factor.shape
+    most = MOST_RUNS if trainer.is_exact else 5 if columns < 50 else 1
+    return int(np.clip(WORK / (rows * columns) / columns, 1, most if trainer.study.is_small else min(most, 3)))
 
 
 def _sizes(rows: int, order: str, count: int) -> np.ndarray:

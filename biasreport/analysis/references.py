@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biasreport.analysis.search import Budget, Search, search
+from biasreport.analysis.search import Budget, Search, first_degrees, search
 from biasreport.analysis.study import Study
 from biasreport.core.terms import MAX_TERMS
 from biasreport.core.trees import boosted_cost
@@ -33,7 +33,7 @@ class References:
         return min(filter(None, [self.polynomial, self.logged]), key=lambda found: found.costs.min())
 
 
-def reference_settings(study: Study) -> list[Settings]:
+def _reference_settings(study: Study) -> list[Settings]:
     """Centred and z-scored, so that no unit or offset matters. Without products, far higher degrees are affordable."""
     additive = study.basis(3, False).terms
     if additive.count(1) > BUDGET.terms:  # even a line is costly
@@ -43,6 +43,13 @@ def reference_settings(study: Study) -> list[Settings]:
     return [
         Settings(center=True, interactions=each) for each in ([True, False] if len(additive.levels) > 1 else [True])
     ]
+
+
+def shared_summaries(study: Study) -> list[tuple[int, bool]]:
+    """The degrees and interactions that references first ask of the study's own summaries, rather than a variant's."""
+    if study.plan.method == "none" or _is_scouted(study) or _has_stray_levels(study):
+        return []
+    return [(first_degrees(study, each, BUDGET)[-1], each.interactions) for each in _reference_settings(study)]
 
 
 def find_references(study: Study) -> References:
@@ -76,9 +83,9 @@ def skewed_features(study: Study) -> list[int]:
 
 def _best_polynomial(study: Study) -> Search:
     """With many rows or folds, a part of them picks the family and the degree, and only those are run on all."""
-    is_costly = is_scouted(study) or len(study.plan.folds) > SCOUTED_FOLDS
-    scout = study.scout(is_scouted(study), SCOUTED_FOLDS) if is_costly else study
-    searches = (search(scout, settings, BUDGET, rough=True) for settings in reference_settings(study))
+    on_sample = _is_scouted(study)
+    scout = study.scout(on_sample, SCOUTED_FOLDS) if on_sample or len(study.plan.folds) > SCOUTED_FOLDS else study
+    searches = (search(scout, settings, BUDGET, rough=True) for settings in _reference_settings(study))
     best = min(searches, key=lambda found: found.costs.min())
     if scout is study:
         return best
@@ -87,7 +94,7 @@ def _best_polynomial(study: Study) -> Search:
     return search(study, best.settings.model_copy(update={"degree": degrees}), rough=True)
 
 
-def is_scouted(study: Study) -> bool:
+def _is_scouted(study: Study) -> bool:
     sampled = np.bincount(study.sample.unit, minlength=len(study.plan.test))
     return study.rows > SCOUTED_FROM and all(
         min(sampled @ fold.train, sampled @ fold.validation) >= 100 for fold in study.plan.folds
@@ -102,7 +109,7 @@ def _mean_cost(study: Study) -> float:
 
 def _tree_cost(study: Study, polynomial: Search) -> float:
     """Trees run on the sample. To keep its luck out, their cost is relative to a polynomial's on the same rows."""
-    rows = study.sample.take(~study.plan.test[study.sample.unit])
+    rows = study.non_test
     inputs, weight = study.basis(1, True).inputs(rows.x), study.weights(rows)
     folds = study.typical_folds[: max(TREE_CELLS // inputs.size, 1)]
     train, scored = (np.array([getattr(fold, part)[rows.unit] for fold in folds]) for part in ("train", "validation"))

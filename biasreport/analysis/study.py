@@ -1,6 +1,7 @@
 """One dataset, summarised once for all the experiments and references that are run on it."""
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -18,11 +19,11 @@ from biasreport.data.spelling import level_code
 from biasreport.data.splits import BLOCKS, Fold
 from biasreport.errors import InputError
 from biasreport.model import basis_of
+from biasreport.results import NEGLIGIBLE
 from biasreport.spec.schema import Spec
 from biasreport.workers import Workers
 
 MAX_SUMMARY_CELLS = 2**28
-NEGLIGIBLE = 1e-20  # of the target's variance: costs below this are equal
 
 
 class Study:
@@ -31,6 +32,7 @@ class Study:
         self.features = describe_features(dataset, spec.dataset.min_level_rows, private=not spec.report.points)
         self.min_level_rows = spec.dataset.min_level_rows
         self.sample = dataset.profile.sample
+        self.non_test = self.sample.take(~self.plan.test[self.sample.unit])
         self.training = self.sample.take(self.plan.final[self.sample.unit])
         self.weight_unit = 1.0 if self.training.weight is None else float(self.training.weight.max())
         self.is_small = dataset.is_whole_in_sample
@@ -92,7 +94,7 @@ class Study:
 
     def scout(self, on_sample: bool, folds: int) -> "Study":
         """A cheaper study for a first look: on some of the folds, and perhaps on the sampled rows alone."""
-        twin, some = self.variant(), self.plan.folds[:: -(-len(self.plan.folds) // folds)]
+        twin, some = self.variant(), self.plan.folds[:: math.ceil(len(self.plan.folds) / folds)]
         twin.plan, twin.is_small = replace(self.plan, folds=some, repeats=1), self.is_small or on_sample
         return twin
 
@@ -124,7 +126,7 @@ class Study:
         return known if known.basis == basis else replace(known.at(degree), basis=basis)
 
     def of_sample(self, basis: Basis) -> Summaries:
-        rows = self.sample.take(~self.plan.test[self.sample.unit])
+        rows = self.non_test
         table = np.ascontiguousarray(basis.table(rows.x, rows.y))
         weighted = table if rows.weight is None else table * np.sqrt(self.weights(rows))[:, None]
         draw = np.arange(len(rows)) if rows.group is None else np.unique(rows.group, return_inverse=True)[1]

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from biasreport.errors import InputError
@@ -10,9 +9,10 @@ from biasreport.results import Results
 from biasreport.stored.files import read_file
 from biasreport.stored.reading import SAVED, parse_results, saved_report
 from biasreport.stored.version import Version
+from biasreport.workers import Progress, open_workers
 
 
-def open_version(argument: str, progress: Callable[[str, int, int], None]) -> Version:
+def open_version(argument: str, progress: Progress) -> Version:
     path, (revision, colon, inside) = Path(argument), argument.partition(":")
     if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a name that is too long)
         if colon and revision and not path.drive:
@@ -23,7 +23,6 @@ def open_version(argument: str, progress: Callable[[str, int, int], None]) -> Ve
     if not (saved := saved_report(path)):
         from biasreport.runner import run_spec
         from biasreport.spec.loader import load_spec
-        from biasreport.workers import open_workers
 
         loaded = load_spec(path)
         with open_workers(progress=progress) as workers:
@@ -43,7 +42,7 @@ def _page_beside(path: Path, results: Results) -> bytes | None:
         return None
 
 
-def open_pair(old: str, new: str | None, progress: Callable[[str, int, int], None]) -> tuple[Version, Version]:
+def open_pair(old: str, new: str | None, progress: Progress) -> tuple[Version, Version]:
     """Without `new`, the other side is the same file in HEAD or, for REV:path, in the working tree."""
     if new is not None:
         return open_version(old, progress), open_version(new, progress)
@@ -54,11 +53,10 @@ def open_pair(old: str, new: str | None, progress: Callable[[str, int, int], Non
     return before, open_version(os.path.relpath(before.path), progress)
 
 
-def open_revision(name: str, path: str, progress: Callable[[str, int, int], None]) -> Version:
+def open_revision(name: str, path: str, progress: Progress) -> Version:
     from biasreport.cli.revisions import Revision
     from biasreport.runner import run_spec
     from biasreport.spec.loader import parse_spec
-    from biasreport.workers import open_workers
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         revision = Revision(name, path, Path(scratch))

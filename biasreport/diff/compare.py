@@ -50,7 +50,7 @@ def compare(old: Results, new: Results, notes: Sequence[str] = ()) -> Diff:
     in_data = list(data_changes(old, new))
     in_spec = spec_changes(old, new, bool(in_data))
     before, after = ({each.name: each for each in results.experiments} for results in (old, new))
-    negligible = 1e-20 * new.dataset.target_variance
+    negligible = new.dataset.negligible_cost
     outcomes = []
     for name in after | before:
         edited = name in before and name in after and old.settings(name) != new.settings(name)

@@ -14,7 +14,7 @@ from biasreport.errors import InputError
 from biasreport.model import basis_of, predictor_of
 from biasreport.predict.new_rows import NewRows, check_rows
 from biasreport.predict.output import csv_header, csv_rows
-from biasreport.results import Experiment, Feature, Model, Results
+from biasreport.results import DECIMAL_COMMAS, Experiment, Feature, Model, Results
 from biasreport.spec.loader import load_reading
 from biasreport.text import listed
 
@@ -34,7 +34,7 @@ def open_rows(results: Results, pattern: str, overrides: Sequence[str]) -> list[
         tables = [
             open_table(path, reading, [each.name for each in features])[0] for path in find_files(Path(), pattern)
         ]
-        if "decimal commas" in results.dataset.reading:  # then 1.234 may well be a thousand here too
+        if DECIMAL_COMMAS in results.dataset.reading:  # then 1.234 may well be a thousand here too
             tables = [replace(table, semicolons=True) for table in tables]
         if other := next((table for table in tables if table.columns != tables[0].columns), None):
             raise InputError(f"{other.label} and {tables[0].label} differ in their columns. Predict each on its own.")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from biasreport.model import basis_of
-from biasreport.results import Experiment, Feature, Results
+from biasreport.results import DECIMAL_COMMAS, Experiment, Feature, Results
 from biasreport.text import number, one_line
 
 MOST_TERMS = 600
@@ -88,7 +88,7 @@ def as_formula(results: Results, experiment: Experiment) -> tuple[str, str] | No
     features = _used(results)
     cells = [(chr(64 + n // 26) if n >= 26 else "") + chr(65 + n % 26) + "2" for n in range(len(features))]
     formula = "=" + " ".join(_summands(results, experiment, cells, SHEET))
-    if "decimal commas" in results.dataset.reading:  # in numbers, which are outside quotes
+    if DECIMAL_COMMAS in results.dataset.reading:  # in numbers, which are outside quotes
         formula = '"'.join(part if n % 2 else part.replace(".", ",") for n, part in enumerate(formula.split('"')))
     where = ", ".join(f"{feature.name} in {cell}" for feature, cell in zip(features, cells, strict=True))
     return (formula, where) if len(formula) <= LONGEST_FORMULA else None

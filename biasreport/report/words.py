@@ -132,7 +132,7 @@ def surprise(dataset: Dataset, experiment: Experiment) -> str:
     """When the test rows contradict the validation rows. It is said beside the verdict, which they never feed."""
     test, validation = experiment.selected.test_cost, experiment.selected.validation_cost
     allowed = 2 if dataset.rows.test >= 50 else 4
-    if test is None or validation is None or test <= allowed * validation + 1e-20 * dataset.target_variance:
+    if test is None or validation is None or test <= allowed * validation + dataset.negligible_cost:
         return ""
     return (
         f"The test RMSE, {number(rmse(test), 3)}, is far above the validation RMSE, "
