@@ -7,31 +7,31 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from biasreport.analysis.calibration import refuse_unless_curve
-from biasreport.analysis.calibration_ladder import CalibrationLadders
-from biasreport.analysis.checks import refuse_unanswerable, run_check
-from biasreport.analysis.choice import Ladders, learners_for, search_own
-from biasreport.analysis.curves.points import shown_rows
-from biasreport.analysis.description import describe_data, resolved_spec
-from biasreport.analysis.experiment import Analyst, Outcome, Reference
-from biasreport.analysis.features import with_column_names
-from biasreport.analysis.findings import in_order
-from biasreport.analysis.findings.data import data_findings
-from biasreport.analysis.findings.groups import grouped_cost, grouped_rows
-from biasreport.analysis.ladder import Ladder, last_value
-from biasreport.analysis.losses import block_losses
-from biasreport.analysis.search import Search
-from biasreport.analysis.study import Study
-from biasreport.analysis.testing import with_test_scores
 from biasreport.data.dataset import Dataset, open_dataset
 from biasreport.data.readers import find_files
 from biasreport.data.sources import Locate
+from biasreport.diagnosis.calibration.bench import refuse_unless_curve
+from biasreport.diagnosis.calibration.ladder import CalibrationLadders
+from biasreport.diagnosis.checks import refuse_unanswerable, run_check
+from biasreport.diagnosis.curves.points import shown_rows
+from biasreport.diagnosis.description.data import describe_data, resolved_spec
+from biasreport.diagnosis.experiment import Analyst, Outcome, Reference
+from biasreport.diagnosis.findings import in_order
+from biasreport.diagnosis.findings.data import data_findings
+from biasreport.diagnosis.findings.groups import grouped_cost, grouped_rows
+from biasreport.diagnosis.test_scores import with_test_scores
 from biasreport.errors import InputError
 from biasreport.models.grid import ROUNDING
 from biasreport.models.learner import Learner
 from biasreport.results import Experiment, Finding, Record, Results
+from biasreport.selection.choice import Ladders, learners_for, search_own
+from biasreport.selection.ladder import Ladder, last_value
 from biasreport.spec.experiment import Settings
 from biasreport.spec.loader import LoadedSpec
+from biasreport.validation.block_losses import block_losses
+from biasreport.validation.features import with_column_names
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
 from biasreport.workers import Workers
 
 R = TypeVar("R", bound=Record)

@@ -16,6 +16,7 @@ from biasreport.models.catalog import FAMILIES
 PACKAGE = Path(__file__).parents[1] / "biasreport"
 EVERYWHERE = {"errors", "text", "formulas"}
 FROM_RESULTS = {"results", "stored", "transforms", "models"}
+BEFORE_VALIDATION = {"spec", "data", "transforms", "models", "workers", "results"}
 MAY_IMPORT = {
     "errors": set(),
     "text": set(),
@@ -28,8 +29,10 @@ MAY_IMPORT = {
     "data": {"spec", "workers"},
     "transforms": {"data", "results"},
     "models": {"spec", "data", "transforms", "results"},
-    "analysis": {"spec", "data", "transforms", "models", "workers", "results"},
-    "runner": {"spec", "data", "models", "analysis", "workers", "results"},
+    "validation": BEFORE_VALIDATION,
+    "selection": {*BEFORE_VALIDATION, "validation"},
+    "diagnosis": {*BEFORE_VALIDATION, "validation", "selection"},
+    "runner": {*BEFORE_VALIDATION, "validation", "selection", "diagnosis"},
     "stored": {"spec", "transforms", "models", "results"},
     "report": {*FROM_RESULTS, "predict"},
     "versions": {*FROM_RESULTS, "report", "runner", "spec", "data", "workers", "git"},
@@ -128,7 +131,7 @@ def test_a_class_name_means_one_thing():
 
 def test_families_are_seen_only_through_their_protocol():
     family_packages = tuple(f"biasreport.models.{name}" for name in FAMILIES)
-    users = tuple(f"biasreport.{name}" for name in ("analysis", "report", "comparison", "predict", "runner", "stored"))
+    users = tuple(f"biasreport.{name}" for name in MAY_IMPORT if name != "models")
     pairs = [(module, used) for module in SOURCES if module.startswith(users) for used in modules_imported_by(module)]
     assert len(pairs) > 100
     assert [(module, used) for module, used in pairs if used.startswith(family_packages)] == []

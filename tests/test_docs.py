@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from biasreport.analysis.findings import CODES
 from biasreport.cli import biasreport, run_command
+from biasreport.diagnosis.findings import CODES
 from biasreport.spec.schema import Spec
 
 ROOT = Path(__file__).parents[1]

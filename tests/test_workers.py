@@ -15,10 +15,10 @@ from workbench import spec, table, wave, write, write_spec
 
 import biasreport
 from biasreport import workers
-from biasreport.analysis import splits
 from biasreport.data import profile
 from biasreport.runner import run_spec
 from biasreport.spec.loader import load_spec
+from biasreport.validation import splits
 
 
 class Cluster(ExitStack):

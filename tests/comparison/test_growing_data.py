@@ -10,7 +10,7 @@ from pytest import approx
 from workbench import Html, commit, spec, table, wave, write, write_spec
 
 import biasreport
-from biasreport.analysis import sketch
+from biasreport.diagnosis.description import sketch
 
 FORMAT_1 = Path(__file__).parents[1] / "stored/format-1/results.json"
 

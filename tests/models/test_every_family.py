@@ -11,12 +11,13 @@ from workbench import table
 
 import biasreport
 from biasreport import workers
-from biasreport.analysis import ladder, splits
 from biasreport.data import profile
 from biasreport.models.catalog import FAMILIES
 from biasreport.report.folder import FORMATS, report_files
 from biasreport.runner import run_spec
+from biasreport.selection import ladder
 from biasreport.spec.loader import load_spec
+from biasreport.validation import splits
 
 ROWS = 150
 PART = np.resize(["train", "validation", "train", "test", "train"], ROWS)

@@ -7,12 +7,12 @@ import pytest
 from modelling import costs, rows_of
 from pytest import approx
 
-from biasreport.analysis import splits
 from biasreport.data import profile
 from biasreport.data.readers import records, stretches, table
 from biasreport.data.rows import cache
 from biasreport.runner import run_spec
 from biasreport.spec.loader import load_spec
+from biasreport.validation import splits
 from biasreport.workers import open_workers
 
 

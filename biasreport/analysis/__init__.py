@@ -1,1 +1,0 @@
-"""What is asked of a family: the search, the ladder, curves, the verdict and findings. None of it knows which."""

@@ -1,0 +1,1 @@
+"""What is said about a selected model: its verdict, intervals, curves and findings."""

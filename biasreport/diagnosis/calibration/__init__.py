@@ -1,0 +1,1 @@
+"""What a calibration adds: a ladder of its own, limits, weights and findings."""

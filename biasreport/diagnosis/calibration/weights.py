@@ -1,0 +1,71 @@
+"""Whether the noise grows with the standards' values, and which weights would even it out."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from biasreport.formulas.tokens import written_name
+from biasreport.models.pipeline import Pipeline
+from biasreport.validation.standards import Standards
+
+POWERS = (1, 2)
+# Twice the log of a likelihood ratio. Weights that are right are beaten by this much with a chance of 1% at most.
+CLEARLY_LIKELIER = 5.41
+FEWEST_REPEATED_STANDARDS = 3
+FEWEST_SPARE_ROWS = 3
+
+
+def better_weights(standards: Standards, final: Pipeline, *, private: bool) -> str | None:
+    """A formula, 1/x or 1/x², if the noise is clearly likelier with it than with the weights that the rows have.
+
+    A blank would get an endless weight, so then x is shifted by the lowest other standard.
+    """
+    likelihood = _likelihood(standards, final)
+    if likelihood is None or standards.values[0] < 0:
+        return None
+    shift = 0.0 if standards.values[0] else _rounded(standards.values[1], private=private)
+    relative = (standards.x + shift) / standards.values[-1]
+    candidates = {power: likelihood(relative**-power) for power in (0, *POWERS)}
+    power = max(candidates, key=lambda each: candidates[each])
+    if not power or not candidates[power] - likelihood(standards.weight) > CLEARLY_LIKELIER:
+        return None
+    name = written_name(final.encoder.transform.inputs[0].name)
+    base = f"({name} + {shift:g})" if shift else name
+    return f"1 / {base}" if power == 1 else f"1 / {base}^{power}"
+
+
+def _rounded(value: float, *, private: bool) -> float:
+    return 10.0 ** round(np.log10(value)) if private else float(f"{value:.2g}")
+
+
+def _likelihood(standards: Standards, final: Pipeline) -> Callable[[np.ndarray], float] | None:
+    """Twice the log of the restricted likelihood of some weights, if there is any noise to judge them by."""
+    if standards.target_is_known:
+        return None
+    if np.count_nonzero(np.bincount(standards.index) > 1) >= FEWEST_REPEATED_STANDARDS:
+        return partial(_of_replicates, standards) if standards.scatter(standards.weight) > standards.rounding else None
+    directions = final.predictor.error_directions(final.encoder.encode(standards.rows.x))
+    residuals = standards.y - final.predict_as_fitted(standards.rows.x)[0]
+    if directions is None or not np.isfinite(directions).all() or len(residuals) - len(directions) < FEWEST_SPARE_ROWS:
+        return None
+    return (
+        partial(_of_residuals, directions.T, residuals)
+        if standards.weight @ residuals**2 > standards.rounding
+        else None
+    )
+
+
+def _of_replicates(standards: Standards, weight: np.ndarray) -> float:
+    """Their scatter does not depend on the curve being right."""
+    fitted = np.log(standards.totals(weight)).sum()
+    return float(np.log(weight).sum() - fitted - standards.repeats * np.log(standards.scatter(weight)))
+
+
+def _of_residuals(directions: np.ndarray, residuals: np.ndarray, weight: np.ndarray) -> float:
+    """The curve is fitted again, along the (rows, directions) in which its parameters can move it."""
+    root = np.sqrt(weight)
+    basis, triangle = np.linalg.qr(directions * root[:, None])
+    left = residuals * root - basis @ (basis.T @ (residuals * root))
+    fitted = 2 * np.log(np.abs(triangle.diagonal())).sum()
+    return float(np.log(weight).sum() - fitted - (len(residuals) - len(triangle)) * np.log(left @ left))

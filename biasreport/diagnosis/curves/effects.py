@@ -1,0 +1,180 @@
+"""With several features: the effect of each, averaged over the rows, and split by its strongest interaction.
+
+These are accumulated local effects. Each step along a feature is averaged over rows that really lie near it, so the
+model is never asked about a combination that no row has.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from biasreport.data.columns.spelling import level_code
+from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.curves.points import rounded
+from biasreport.models.pipeline import Pipeline
+from biasreport.results import Curve, Feature, Importance, Subgroup
+from biasreport.text import number
+from biasreport.transforms.recipe import TrainingRange
+from biasreport.transforms.rounding import rounded_to, step_for
+from biasreport.validation.study import RandomStream, Study
+
+MOST_EFFECTS = 6
+MOST_LEVELS = 12
+POINTS = 25
+INNER = (0.02, 0.98)  # the quantiles between which a number is drawn
+CELLS = 1.5e7  # numbers computed for all effects together
+FEWEST_ROWS, MOST_ROWS = 20, 60  # for each step
+MOST_SEARCHED_ROWS = 1500
+NEAR_SHARE = 5  # a step takes at most one row in so many
+SHARED_STEPS = 0.75
+FEWEST_BAND_DRAWS = 20
+BAND_ROWS = 8
+NORMAL_REACH = 1.96
+MOST_SPLITTERS = 12
+FEWEST_SUBGROUP_ROWS = 8
+WORTH_SPLITTING = 0.2  # of the variance of the halves' curves
+
+
+@dataclass(frozen=True)
+class LocalSteps:
+    """For each step between two drawn points: some rows, moved to its start and to its end."""
+
+    x: np.ndarray  # (features, 2, steps, rows)
+
+    def rises(self, pipeline: Pipeline, rows: int | None = None) -> np.ndarray:
+        """How far each row's prediction moves over its step, as (models, steps, rows)."""
+        x = self.x[..., :rows]
+        predictions = pipeline.predict(x.reshape(len(x), -1)).reshape(-1, *x.shape[1:])
+        return predictions[:, 1] - predictions[:, 0]
+
+
+def effect_curves(
+    study: Study, final: Pipeline, refits: Pipeline | None, importance: Sequence[Importance]
+) -> list[Curve]:
+    """Of the most important features. Of near twins, only the first is drawn, and the others move with it."""
+    sets = [each.features for each in importance] or [[each.name] for each in final.encoder.transform.inputs]
+    training = study.splits.final.sample
+    rows = training.take(study.random(RandomStream.EFFECTS).permutation(len(training))[:MOST_SEARCHED_ROWS])
+    count = int(np.clip(CELLS / (MOST_EFFECTS * 2 * POINTS * final.predictor.width), FEWEST_ROWS, MOST_ROWS))
+    curves = []
+    for names in sets[:MOST_EFFECTS]:
+        seen = study.features.ranges[names[0]]
+        shown, values = _positions(study, names)
+        if len(shown) < 2:
+            continue
+        own = rows.x[seen.position]
+        steps = _steps(rows.x, [study.features.ranges[name] for name in names], values, count)
+        nearest = np.nan_to_num(np.abs(own[:, None] - values[0]), nan=np.inf).argmin(axis=1)
+        rises = steps.rises(final)[0]
+        average = _accumulated(rises.mean(axis=1), nearest, rows.y.mean())
+        curve = Curve(feature=names[0], x=shown.tolist(), y=rounded(average), moves_with=names[1:])
+        if refits is not None and refits.predictor.models >= FEWEST_BAND_DRAWS:
+            redrawn = _accumulated(steps.rises(refits, BAND_ROWS).mean(axis=2), nearest, 0)
+            reach = NORMAL_REACH * redrawn.std(axis=0, ddof=1)
+            curve = curve.model_copy(update={"lower": rounded(average - reach), "upper": rounded(average + reach)})
+        others = [study.features.ranges[each[0]] for each in sets if each is not names][:MOST_SPLITTERS]
+        splits = [_split_by(other, rows, nearest, steps, rises) for other in others]
+        gain, strongest = max(splits, key=lambda split: split[0], default=(0, {}))
+        if gain > WORTH_SPLITTING * (gain + average[nearest].var()) + study.target.negligible:
+            curve = curve.model_copy(update=strongest)
+        curves.append(curve)
+    return curves
+
+
+def _steps(x: np.ndarray, moved: Sequence[TrainingRange], values: np.ndarray, count: int) -> LocalSteps:
+    """A number's step takes the rows nearest to it. Levels have no order, so their steps all take the same rows."""
+    middles = (values[0, 1:] + values[0, :-1]) / 2
+    distances = np.abs(x[moved[0].position] - middles[:, None])
+    if moved[0].feature.levels:
+        distances = np.zeros_like(distances)
+        count = count * POINTS // len(middles)  # with fewer steps, each can afford more rows
+    else:
+        count = min(count, max(x.shape[1] // NEAR_SHARE, FEWEST_ROWS))
+    near = np.argsort(distances, axis=1, kind="stable")[:, :count]
+    both_ends = np.repeat(x[:, None, near], 2, axis=1)
+    both_ends[[each.position for each in moved]] = np.stack([values[:, :-1], values[:, 1:]], axis=1)[..., None]
+    return LocalSteps(both_ends)
+
+
+def _accumulated(rises: np.ndarray, nearest: np.ndarray, mean: float) -> np.ndarray:
+    """The curve with these rises along its last axis, whose mean at the rows' nearest points is `mean`."""
+    curve = np.cumsum(np.insert(rises, 0, 0, axis=-1), axis=-1)
+    return curve - curve[..., nearest].mean(axis=-1, keepdims=True) + mean
+
+
+def _positions(study: Study, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Where the first feature's curve is drawn, and the values of all these features there, as (features, points)."""
+    ranges, training = [study.features.ranges[name] for name in names], study.splits.final.sample.x
+    feature, own = ranges[0].feature, training[ranges[0].position]
+    if feature.levels:
+        shown = np.sort(np.argsort([-level.rows for level in feature.levels], kind="stable")[:MOST_LEVELS])
+        values = np.array([_code(feature, level) for level in shown])
+    else:
+        shown = values = _numbers(feature, own[~np.isnan(own)], study.features.private)
+    twins = [
+        _twin_values(own, training[each.position], values, bool(feature.levels or each.feature.levels))
+        for each in ranges[1:]
+    ]
+    return shown, np.array([values, *twins])
+
+
+def _twin_values(own: np.ndarray, twin: np.ndarray, values: np.ndarray, has_levels: bool) -> np.ndarray:
+    """A number follows its mean along its twin. Where either has levels, it is the nearest row's value."""
+    both = np.flatnonzero(np.isfinite(own + twin))
+    if has_levels or len(both) < 2:
+        return twin[np.nan_to_num(np.abs(own - values[:, None]), nan=np.inf).argmin(axis=1)]
+    runs = np.array_split(both[np.argsort(own[both])], min(POINTS, len(both)))
+    return np.interp(values, [own[run].mean() for run in runs], [twin[run].mean() for run in runs])
+
+
+def _numbers(feature: Feature, present: np.ndarray, private: bool) -> np.ndarray:
+    low, high = np.quantile(present, INNER) if len(present) else (0, 0)
+    if private:
+        low, high = rounded_to(np.array([low, high]), step_for(low, high)).clip(feature.low, feature.high)
+    if not low < high:
+        low, high = feature.low, feature.high
+    distinct = np.unique(present)
+    if len(distinct) <= POINTS and (distinct % 1 == 0).all() and len(distinct) > 1 and not private:
+        return distinct
+    return np.geomspace(low, high, POINTS) if feature.log and low > 0 else np.linspace(low, high, POINTS)
+
+
+def _code(feature: Feature, level: int) -> float:
+    return level_code(feature.levels[level].name, case_sensitive=feature.case_sensitive)
+
+
+def _split_by(
+    other: TrainingRange, rows: PlacedRows, nearest: np.ndarray, steps: LocalSteps, rises: np.ndarray
+) -> tuple[float, dict[str, Any]]:
+    """The curves of two halves of the rows, as a `Curve` holds them, and the variance between their shapes."""
+    labels, is_in_first = _halves(other.feature, rows.x[other.position])
+    first = is_in_first(rows.x[other.position])
+    stepped = is_in_first(steps.x[other.position, 0])
+    # Where the halves seldom meet at a step, their curves are not of the same stretch of the feature.
+    has_both = np.ptp(stepped.astype(int), axis=1) > 0
+    if min(first.sum(), (~first).sum()) < FEWEST_SUBGROUP_ROWS or has_both.mean() < SHARED_STEPS:
+        return 0, {}
+    curves = []
+    for half, own in ((first, stepped), (~first, ~stepped)):
+        own = own | ~has_both[:, None]
+        curves.append(_accumulated((rises * own).sum(axis=1) / own.sum(axis=1), nearest[half], rows.y[half].mean()))
+    between = first.mean() * (1 - first.mean()) * (curves[0] - curves[1])[nearest].var()
+    subgroups = [Subgroup(label=label, y=rounded(curve)) for label, curve in zip(labels, curves, strict=True)]
+    return float(np.nan_to_num(between)), {"split_by": other.feature.name, "subgroups": subgroups}
+
+
+def _halves(feature: Feature, values: np.ndarray) -> tuple[tuple[str, str], Callable[[np.ndarray], np.ndarray]]:
+    """What to call two halves of the rows, and a test for being in the first."""
+    if feature.levels:
+        first = feature.levels[0].name
+        second = feature.levels[1].name if len(feature.levels) == 2 and not feature.gaps else f"not {first}"
+        return (first, second), lambda x: x == _code(feature, 0)
+    present = np.sort(values[~np.isnan(values)]) if not np.isnan(values).all() else np.zeros(1)
+    step = step_for(present[0], present[-1])
+    cut = float(rounded_to(present[len(present) // 2], step))
+    if cut >= present[-1]:
+        cut = float(rounded_to(present[0], step))
+    written = str(np.datetime64(int(cut), "D")) if feature.kind == "date" else number(cut, 8)
+    return (f"up to {written}", f"above {written}"), lambda x: x <= cut

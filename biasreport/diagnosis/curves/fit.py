@@ -1,0 +1,111 @@
+"""With one feature: the fitted curve, its refits, and the curves of other settings for the sliders."""
+
+import math
+from itertools import product
+
+import numpy as np
+
+from biasreport.data.columns.spelling import level_code
+from biasreport.diagnosis.curves.points import rounded
+from biasreport.models.grid import Setting
+from biasreport.models.intervals import Intervals
+from biasreport.models.pipeline import Pipeline
+from biasreport.results import Curve, GridCurves
+from biasreport.transforms.recipe import TrainingRange
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+
+CURVE_POINTS, SLIDER_POINTS = 91, 61
+BEYOND = 0.12  # of the training range: where overfitting shows
+MOST_BEYOND = 4  # times that, to take in validation rows
+FAN = 20
+FAN_STEP = 3
+SLIDER_WORK = 2e10  # multiplications
+MOST_OF_FIRST_AXIS = 13
+FEWEST_CURVES = 6  # worth a slider
+
+
+def fit_curve(
+    study: Study, only: TrainingRange, intervals: Intervals, refits: Pipeline | None, *, is_formula: bool
+) -> Curve:
+    """The final model, a little beyond its training range."""
+    positions = _positions(only, CURVE_POINTS)
+    if is_formula and positions[0] < 0 <= only.lowest:  # a saturation has its pole just below 0
+        positions = np.linspace(0, positions[-1], CURVE_POINTS)
+    positions = _where_defined(study, only, intervals.pipeline, positions)
+    x = _rows_at(study, only, positions)
+    middle, lower, upper = intervals.predict(x)
+    has_band = np.isfinite(lower).all()
+    fan = np.zeros((0, 0)) if refits is None else refits.predict(x[:, ::FAN_STEP])[:FAN]
+    return Curve(
+        feature=only.feature.name,
+        x=positions.tolist(),
+        y=rounded(middle),
+        lower=rounded(lower) if has_band else [],
+        upper=rounded(upper) if has_band else [],
+        refits=[rounded(each) for each in fan],
+    )
+
+
+def grid_curves(study: Study, found: Search, only: TrainingRange, most: int) -> GridCurves | None:
+    """For at most so many settings: all pairs of some values of each axis, with the selected ones among them."""
+    if most < FEWEST_CURVES:
+        return None
+    position = {trial.setting: n for n, trial in enumerate(sorted(found.grid.trials, key=lambda each: each.setting))}
+    settings = [each for each in _thinned_settings(found, most) if each in position]
+    if len(settings) < 2 or max(map(found.learner.family.work, settings)) > SLIDER_WORK:
+        return None
+    positions = _positions(only, SLIDER_POINTS)
+    x = _rows_at(study, only, positions)
+    if study.splits.method == "holdout":  # the fold's models are fitted like the final one
+        curves = np.vstack([found.pipeline(study.splits.folds[0], each).predict(x) for each in settings])
+    else:
+        curves = found.learner.fit(study.splits.final, settings).pipeline.predict(x)
+    points = [position[each] for each in settings]
+    return GridCurves(x=positions.tolist(), points=points, y=[rounded(each) for each in curves])
+
+
+def _thinned_settings(found: Search, most: int) -> list[Setting]:
+    axes = []
+    for axis, selected in enumerate(found.selected.setting):
+        values = found.grid.values(axis)
+        later_axes_vary = any(len(found.grid.values(n)) > 1 for n in range(axis + 1, len(found.grid.axes)))
+        room = min(MOST_OF_FIRST_AXIS, math.isqrt(2 * most)) if later_axes_vary else most
+        count = len(values) if len(values) <= room else max(room - 1, 2)  # which leaves a place for the selected
+        kept = {values[round(n)] for n in np.linspace(0, len(values) - 1, count)}
+        axes.append(sorted(kept | {selected}))
+        most //= len(axes[-1])
+    return list(product(*axes))
+
+
+def _positions(only: TrainingRange, count: int) -> np.ndarray:
+    """Evenly spaced, or evenly on a log scale if the dataset takes the feature's logarithm."""
+    feature = only.feature
+    ends = np.array([feature.low, feature.high, only.lowest, only.highest])
+    if feature.log:
+        ends[0] = ends[0] if ends[0] > 0 else 10 ** np.floor(np.log10(only.low))  # it was rounded down to 0
+        ends = np.log(ends)
+    low, high, lowest, highest = ends
+    margin = BEYOND * (high - low)
+    needed = np.array([low - lowest, highest - high]) / margin
+    below, above = margin * np.clip(np.ceil(np.nan_to_num(needed)), 1, MOST_BEYOND)
+    positions = np.linspace(low - below, high + above, count)
+    return np.exp(positions) if feature.log else positions
+
+
+def _where_defined(study: Study, only: TrainingRange, final: Pipeline, positions: np.ndarray) -> np.ndarray:
+    """Without a margin in which the model has no value, as a root has none below 0."""
+    is_defined = np.isfinite(final.predict(_rows_at(study, only, positions))[0])
+    if is_defined.all():
+        return positions
+    low, high = only.feature.low, only.feature.high
+    first = positions[0] if is_defined[positions < low].all() else low
+    last = positions[-1] if is_defined[positions > high].all() else high
+    return (np.geomspace if only.feature.log else np.linspace)(first, last, len(positions))
+
+
+def _rows_at(study: Study, only: TrainingRange, positions: np.ndarray) -> np.ndarray:
+    constants = [level_code(each.levels[0].name) if each.levels else each.low for each in study.features.details]
+    x = np.repeat(np.array(constants)[:, None], len(positions), axis=1)
+    x[only.position] = positions
+    return x

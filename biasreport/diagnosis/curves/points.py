@@ -1,0 +1,59 @@
+"""The rows that figures draw: a thinned sample, which does not grow with the table."""
+
+import math
+
+import numpy as np
+
+from biasreport.data.dataset import Dataset
+from biasreport.data.passes import PlacedRows
+from biasreport.results import Histogram, Points
+from biasreport.validation.study import Study
+
+MOST_TRAINING_POINTS = 400
+MOST_OTHER_POINTS = 133  # of validation rows, and of test rows
+DRAWN_DIGITS = 6
+FEWEST_BARS, MOST_BARS = 5, 30
+SAFE_SIZE = 1e290
+
+
+def rounded(values: np.ndarray) -> list[float]:
+    """To six digits of a typical deviation, which no figure can tell from exact."""
+    finite = np.sort(values[np.isfinite(values)])
+    spread = float(np.sort(np.abs(finite - finite[len(finite) // 2]))[len(finite) // 2]) if len(finite) else 0
+    if not 1 / SAFE_SIZE < spread < SAFE_SIZE:
+        return values.tolist()
+    digits = DRAWN_DIGITS - 1 - math.floor(math.log10(spread))
+    with np.errstate(over="ignore", invalid="ignore"):
+        short = values.round(digits)
+    return np.where(np.isfinite(short), short, values).tolist()
+
+
+def shown_rows(dataset: Dataset) -> PlacedRows:
+    """Each part is thinned alone, so that test rows do not change which training rows are shown."""
+    sample, plan = dataset.profile.sample, dataset.plan
+    parts = [
+        (plan.final, MOST_TRAINING_POINTS),
+        (~plan.final & ~plan.test, MOST_OTHER_POINTS),
+        (plan.test, MOST_OTHER_POINTS),
+    ]
+    kept = []
+    for units, most in parts:
+        shuffled = np.random.default_rng(0).permutation(np.flatnonzero(units[sample.unit]))
+        kept.append(np.sort(shuffled[:most]))
+    return sample.take(np.concatenate(kept))
+
+
+def points_of(dataset: Dataset, study: Study, rows: PlacedRows) -> Points:
+    """The shown rows, as the results store them."""
+    plan, only = dataset.plan, study.features.only_number
+    part = np.where(plan.test, "test", np.where(plan.final, "train", "validation"))[rows.unit]
+    return Points(part=part.tolist(), x=rounded(rows.x[only.position]) if only else [], y=rounded(rows.y))
+
+
+def histogram_of(study: Study) -> Histogram | None:
+    """Of the training targets, where no single feature can show them."""
+    y = study.splits.final.sample.y
+    if study.features.only_number or np.ptp(y) <= 1e-12 * np.abs(y).max():
+        return None
+    counts, edges = np.histogram(y, int(np.clip(np.sqrt(len(y)), FEWEST_BARS, MOST_BARS)))
+    return Histogram(edges=edges.tolist(), shares=(counts / len(y)).round(5).tolist())

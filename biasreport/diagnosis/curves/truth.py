@@ -1,0 +1,144 @@
+"""On simulated data: the true bias² and variance of every setting, over fresh training sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from biasreport.data.passes import PlacedRows
+from biasreport.data.simulation import draw_x, draw_y, truth_at
+from biasreport.diagnosis.curves.points import rounded
+from biasreport.models.grid import Setting
+from biasreport.models.pool import Part
+from biasreport.results import TrueDecomposition, TrueFits, Truth
+from biasreport.spec.dataset import DatasetSpec
+from biasreport.spec.simulation import Simulation
+from biasreport.validation.search import Search
+from biasreport.validation.study import RandomStream, Study
+
+DRAWN_POINTS = 91
+PROBES = 200  # inputs over which bias and variance are averaged
+FEWEST_SHOWN_FITS, SHOWN_FITS = 2, 20
+WORK = 6e9  # multiplications, which set the number of training sets
+FEWEST_SETS, MOST_SETS = 8, 400
+FEWEST_ROWS = 2  # in a training set
+MOST_NUDGES = 200
+NUDGED_CELLS = 1e7
+
+
+@dataclass(frozen=True)
+class _Moments:
+    """The mean and variance of predictions from one set's inputs, as (settings, probes and then drawn points)."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+
+
+def truth_of(simulation: Simulation) -> Truth:
+    """The true curve, to draw."""
+    x = _drawn_x(simulation)
+    return Truth(x=x.tolist(), y=rounded(truth_at(simulation, x)), noise=simulation.noise)
+
+
+def is_like_fresh_rows(dataset: DatasetSpec, study: Study) -> bool:
+    """Whether models learn from the rows as they are drawn: all of them, unweighted, with the number x alone."""
+    takes_x_alone = [(each.name, each.kind) for each in study.features.details] == [("x", "number")]
+    return takes_x_alone and dataset.where is None and dataset.weights is None
+
+
+def true_decomposition(study: Study, found: Search, simulation: Simulation) -> tuple[list[TrueDecomposition], TrueFits]:
+    """Where a model is linear in the targets, the noise's part is exact, and only inputs are drawn."""
+    learner = found.learner
+    family = learner.family
+    settings = sorted(trial.setting for trial in found.grid.trials)
+    is_exact = family.is_linear_in_targets and not learner.log_target
+    work = _work(found, simulation, settings, is_exact=is_exact)
+    sets = int(np.clip(WORK / work, FEWEST_SETS, MOST_SETS))
+    if is_exact and simulation.spacing == "even" and not family.learns_basis_from_targets:
+        sets = 1  # every set has the same inputs
+    shown_sets = min(int(WORK / work) + FEWEST_SHOWN_FITS, SHOWN_FITS)
+    rng = study.random(RandomStream.TRUTH)
+    parts = [_fresh_part(study, simulation, rng, positive=learner.log_target) for _ in range(max(sets, shown_sets))]
+
+    probes = _probes(simulation)
+    x = np.append(probes, _drawn_x(simulation))[None]
+    task = partial(_exact_moments, study, simulation) if is_exact else _one_fit
+    moments = study.map_fits(learner, work, partial(task, found, settings, x), parts[:sets], "Simulating")
+    bias2, variance = _bias2_and_variance(moments, truth_at(simulation, probes))
+    noise = simulation.noise**2 / 2
+    split = [
+        TrueDecomposition(setting=found.grid.named(each), bias2=bias2[n], variance=variance[n], noise=noise)
+        for n, each in enumerate(settings)
+    ]
+
+    selected = found.selected.setting
+    some = [learner.fit(part, [selected]).pipeline.predict(x[:, PROBES:])[0] for part in parts[:SHOWN_FITS]]
+    place = settings.index(selected)
+    average = np.mean([each.mean[place, PROBES:] for each in moments], axis=0)
+    return split, TrueFits(some=[rounded(each) for each in some], average=rounded(average))
+
+
+def _work(found: Search, simulation: Simulation, settings: Sequence[Setting], *, is_exact: bool) -> float:
+    """Roughly the multiplications that one training set takes."""
+    family = found.learner.family
+    scale = max(simulation.rows / family.problem.fold_rows, 1)
+    costliest = max(map(family.work, settings))
+    return scale * costliest * (len(settings) if is_exact else 1)
+
+
+def _bias2_and_variance(moments: Sequence[_Moments], truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As costs, for each setting. `truth` is at the probes."""
+    means = np.array([each.mean for each in moments])
+    within_sets = np.mean([each.variance for each in moments], axis=0)
+    between_sets = means.var(axis=0, ddof=1) if len(moments) > 1 else np.zeros_like(within_sets)
+    variance = (within_sets + between_sets)[:, :PROBES].mean(axis=1) / 2
+    misses = means.mean(axis=0)[:, :PROBES] - truth
+    # The mean of few fits is itself off by chance, which would count as bias.
+    squared = misses**2 - between_sets[:, :PROBES] / len(moments)
+    return np.maximum(squared.mean(axis=1), 0) / 2, variance
+
+
+def _probes(simulation: Simulation) -> np.ndarray:
+    """The middles of equal steps across the inputs' range."""
+    span = simulation.x
+    return span.start + (span.to - span.start) * (np.arange(PROBES) + 0.5) / PROBES
+
+
+def _drawn_x(simulation: Simulation) -> np.ndarray:
+    return np.linspace(simulation.x.start, simulation.x.to, DRAWN_POINTS)
+
+
+def _fresh_part(study: Study, simulation: Simulation, rng: np.random.Generator, *, positive: bool) -> Part:
+    """With `positive`, only the rows whose target has a logarithm, as all of the dataset's own rows do."""
+    x = y = np.empty(0)
+    while len(y) < FEWEST_ROWS:
+        x = draw_x(simulation, rng)
+        y = draw_y(simulation, x, rng)
+        if positive:
+            kept = y > 0
+            x, y = x[kept], y[kept]
+    zeros = np.zeros(len(x), np.int8)
+    rows = PlacedRows(x[None], y, zeros, index=np.arange(len(x)), unit=zeros)
+    return study.splits.pool.part_of(rows)
+
+
+def _one_fit(found: Search, settings: Sequence[Setting], x: np.ndarray, part: Part) -> _Moments:
+    predictions = found.learner.fit(part, settings).pipeline.predict(x)
+    return _Moments(predictions, np.zeros_like(predictions))
+
+
+def _exact_moments(
+    study: Study, simulation: Simulation, found: Search, settings: Sequence[Setting], x: np.ndarray, part: Part
+) -> _Moments:
+    """The fit to the bare truth is the mean fit. The variance adds up how it moves when each target is nudged."""
+    truth = truth_at(simulation, part.sample.x[0])
+    if len(truth) <= MOST_NUDGES:
+        nudges = np.eye(len(truth))
+    else:  # random mixtures of those have the same sum of squares, on average
+        count = int(np.clip(NUDGED_CELLS / len(truth), FEWEST_SETS, MOST_NUDGES))
+        nudges = study.random(RandomStream.TRUTH).standard_normal((count, len(truth))) / np.sqrt(count)
+    targets = np.vstack([truth, truth + simulation.noise * nudges])
+    predictions = [each.predict(x) for each in found.learner.refit(part, settings, targets)]
+    variances = [np.square(each[1:] - each[0]).sum(axis=0) for each in predictions]
+    return _Moments(np.array([each[0] for each in predictions]), np.array(variances))

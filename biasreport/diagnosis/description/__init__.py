@@ -1,0 +1,1 @@
+"""The data and the spec, as the results record them."""

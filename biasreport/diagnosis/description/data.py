@@ -1,0 +1,126 @@
+"""The data and the spec, as the results record them."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
+
+from biasreport.data.columns.formats import Trained
+from biasreport.data.dataset import Dataset
+from biasreport.data.notes import reading_notes
+from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.curves.points import histogram_of, points_of
+from biasreport.diagnosis.curves.truth import truth_of
+from biasreport.diagnosis.description.sketch import sketch_table
+from biasreport.results import ColumnFormat, DataDescription, Note, RowCounts
+from biasreport.spec.experiment import Settings
+from biasreport.spec.schema import Spec
+from biasreport.validation.study import Study
+
+
+def describe_data(dataset: Dataset, study: Study, spec: Spec, shown: PlacedRows | None) -> DataDescription:
+    """`shown` are the rows that figures may draw."""
+    plan, counts, kinds = dataset.plan, dataset.survey.counts, dataset.survey.kinds
+    return DataDescription(
+        target=dataset.roles.target,
+        features=dataset.features,
+        rows=RowCounts(
+            read=counts.read,
+            dropped=counts.dropped,
+            filtered=counts.filtered,
+            used=counts.used,
+            test=dataset.rows_in(plan.test),
+            train=dataset.rows_in(plan.final),
+            validation=dataset.rows_in(plan.validated),
+        ),
+        labels=dataset.roles.labels,
+        reading=[Note(kind=note.kind, text=note.text) for note in reading_notes(dataset)],
+        formats=_column_formats(dataset),
+        method=plan.method,
+        folds=len(plan.folds) // plan.repeats if plan.method == "folds" else 0,
+        repeats=plan.repeats,
+        replicates=dataset.replicates,
+        target_variance=study.target.variance,
+        details=study.features.details,
+        columns=dataset.tables[0].columns,
+        formula_inputs=_formula_inputs(dataset),
+        fingerprints={f"{name} as {kinds[name]}": str(each) for name, each in sorted(counts.prints.items())},
+        points=None if shown is None else points_of(dataset, study, shown),
+        histogram=None if shown is None else histogram_of(study),
+        truth=truth_of(spec.dataset.simulate) if spec.dataset.simulate else None,
+        text_features=[
+            name for name in dataset.features if kinds[name] == "category" and name not in dataset.roles.categorical
+        ],
+        sketch=sketch_table(dataset, private=not spec.report.points),
+        left_to_the_data=_left_to_the_data(spec),
+    )
+
+
+def _column_formats(dataset: Dataset) -> dict[str, ColumnFormat]:
+    tallies = dataset.survey.counts.tallies
+    learned = {
+        name: Trained.of(form, tallies[name]) for name, form in dataset.survey.formats[0].items() if name in tallies
+    }
+    return {
+        name: ColumnFormat(
+            unit=each.unit,
+            missing_codes=list(each.missing_codes),
+            clock=each.clock,
+            case_sensitive=each.case_sensitive,
+            na_is_level=each.na_is_level,
+        )
+        for name, each in learned.items()
+        if each != Trained()
+    }
+
+
+def _left_to_the_data(spec: Spec) -> list[str]:
+    given = {
+        "dataset.features": spec.dataset.features,
+        "dataset.categorical": spec.dataset.categorical,
+        "split.validation": spec.split.validation,
+        "split.test": spec.split.test,
+    }
+    return [key for key, value in given.items() if not value]
+
+
+def _formula_inputs(dataset: Dataset) -> dict[str, str]:
+    """A column that one formula reads as a category counts as that."""
+    uses = [use for formula in dataset.survey.columns.derived.values() for use in formula.kinds.items()]
+    return dict(sorted(uses, key=lambda use: use[1] == "category"))
+
+
+def resolved_spec(spec: Spec, dataset: Dataset, study: Study, experiments: Sequence[Settings]) -> dict[str, Any]:
+    """The spec with every default filled in, and columns named as the file spells them."""
+    roles, features = dataset.roles, study.features.details
+    written = spec.model_dump(mode="json", by_alias=True, exclude={"defaults", "experiments"}, exclude_none=True)
+    written["dataset"] |= {
+        "path": _without_machine(spec.dataset.path),
+        "target": roles.target,
+        "features": dataset.default_features,
+        "categorical": [feature.name for feature in features if feature.kind == "category"],
+        "log": [feature.name for feature in features if feature.log],
+        "labels": roles.labels,
+    }
+    if roles.weights:
+        written["dataset"]["weights"] = roles.weights
+    if spec.report.templates:
+        written["report"]["templates"] = _without_machine(spec.report.templates)
+    named = zip(spec.experiments, experiments, strict=True)
+    written["experiments"] = [{"name": each.name} | settings.as_written() for each, settings in named]
+    return written | {"split": _resolved_split(dataset)}
+
+
+def _resolved_split(dataset: Dataset) -> dict[str, Any]:
+    split = dataset.plan.split.model_dump(mode="json", exclude_none=True)
+    for key, column in dataset.roles.split.items():
+        split[key] = split[key] | {"column": column} if isinstance(split[key], dict) else column
+    for part in (split["validation"], split.get("test")):
+        if isinstance(part, dict) and "path" in part:
+            part["path"] = _without_machine(part["path"])
+    return split
+
+
+def _without_machine(path: str) -> str:
+    """An absolute path names the user and the machine, so only its last part is kept."""
+    windows = PureWindowsPath(path)
+    return windows.name if windows.anchor or path.startswith("~") else str(PurePosixPath(path))

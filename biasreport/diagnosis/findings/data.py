@@ -1,0 +1,29 @@
+"""All the findings about the data."""
+
+from collections.abc import Callable, Iterator
+
+from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.findings import table
+from biasreport.diagnosis.findings.leaks import target_leak
+from biasreport.diagnosis.findings.order import ordered_rows
+from biasreport.diagnosis.findings.ranges import extrapolation
+from biasreport.results import Finding
+from biasreport.validation.study import Study
+
+FINDINGS: list[Callable[[Dataset, Study], Iterator[str]]] = [
+    target_leak,
+    ordered_rows,
+    extrapolation,
+    table.duplicate_rows,
+    table.rows_dropped,
+    table.gaps_filled,
+    table.columns_skipped,
+    table.constant_feature,
+    table.rare_level,
+]
+
+
+def data_findings(dataset: Dataset, study: Study, is_calibration: bool) -> list[Finding]:
+    """A calibration's reading is meant to give its target away."""
+    finders = [find for find in FINDINGS if not (is_calibration and find is target_leak)]
+    return [Finding(code=find.__name__, message=message) for find in finders for message in find(dataset, study)]

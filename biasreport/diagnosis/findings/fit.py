@@ -1,0 +1,85 @@
+"""Findings about one experiment's fit, of whatever family."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from biasreport.diagnosis.intervals.noise import NoiseShape
+from biasreport.diagnosis.statistics import ONLY_ROUNDING, SIGNIFICANT, dependence, evenly_spaced, smooth_shapes
+from biasreport.models.intervals import noise_axes
+from biasreport.models.pipeline import Pipeline
+from biasreport.text import listed, number
+from biasreport.validation.search import Search
+
+SLIGHT_GAIN = 0.02  # of the cost: an automatic search stops on purpose where it gains less
+VISIBLE_PATTERN = 0.02  # of the residuals' variance
+PATTERN_ROWS = 4000
+PATTERN_SHAPES = 8
+NOTABLY_UNEVEN = 1.5
+
+
+def grid_edge(found: Search) -> Iterator[str]:
+    """The cost still falls where the grid ends, by over a standard error."""
+    grid, selected = found.grid, found.selected
+    for n, axis in enumerate(grid.axes):
+        is_automatic = found.learner.settings.value_of(axis.key) == "auto"
+        slight = SLIGHT_GAIN * selected.cost if is_automatic else 0
+        enough = selected.cost + max(selected.known_error, grid.negligible, slight)
+        value = selected.setting[n]
+        # The first axis is judged by the best at each of its values, and a later one along the selected line.
+        line = [grid.where(0, each).best for each in grid.values(0)] if n == 0 else grid.along(n, selected.setting)
+        if len(line) < 2:
+            continue
+        falling = f"The cost is still falling at {axis.label} {number(value)}"
+        if value == line[-1].setting[n] and line[-2].cost > enough:
+            yield f"{falling}, the highest tried. Add higher ones to `{axis.key}`."
+        if 0 < value == line[0].setting[n] and not axis.lower_is_simpler and line[1].cost > enough:
+            yield f"{falling}, the lowest tried. Add lower ones to `{axis.key}`."
+
+
+def residual_pattern(found: Search, final: Pipeline) -> Iterator[str]:
+    """The training residuals depend smoothly on a feature, or on the fitted value."""
+    training = found.splits.final.sample
+    rows = training.take(evenly_spaced(len(training), PATTERN_ROWS))
+    fitted, weight = final.predict(rows.x)[0], found.splits.weights(rows)
+    residuals = rows.y - fitted
+    if not found.learner.family.is_linear_in_targets and found.splits.method != "none":
+        # A model that all but passes through its own rows shows what it misses only on others.
+        validated = found.splits.validated.sample
+        some = evenly_spaced(len(validated), PATTERN_ROWS)
+        rows, residuals = validated.take(some), found.errors[0, some]
+        fitted, weight = rows.y - residuals, found.splits.weights(rows)
+    if not ONLY_ROUNDING * found.grid.negligible < residuals.var() < np.inf:
+        return
+    along = noise_axes(final, rows.x, fitted)
+    if final.encoder.is_one_number:
+        del along[None]
+    root = np.sqrt(weight)
+    centred = (residuals - np.average(residuals, weights=weight)) * root
+    block = np.arange(len(rows)) if rows.group is None else np.unique(rows.group, return_inverse=True)[1]
+    tests = {name: dependence(smooth_shapes(x, PATTERN_SHAPES, root), centred, block) for name, x in along.items()}
+    seen = {name: share for name, (share, chance) in tests.items() if chance * len(tests) < SIGNIFICANT}
+    visible = sorted((name for name in seen if seen[name] > VISIBLE_PATTERN), key=lambda name: -seen[name])
+    if visible:
+        names = listed((f"{name or 'the fitted value'} ({seen[name]:.0%} of their variance)" for name in visible), 4)
+        yield (
+            f"The residuals depend on {names}, so the model misses part of the shape. "
+            "If Next step has no edit, try a transformed or a new feature."
+        )
+
+
+def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logarithm: bool) -> Iterator[str]:
+    """The size of the errors changes along the prediction or a feature."""
+    if shape is None or shape.chance >= SIGNIFICANT:
+        return
+    curve = shape.curves[0]
+    if max(curve.factors) <= NOTABLY_UNEVEN * min(curve.factors):
+        return
+    subject = "Even with the weights, errors" if is_weighted else "Errors"
+    times = f"{number(shape.contrast, 2)} times" if np.isfinite(shape.contrast) else "many times"
+    remedy = "`dataset.weights` or `log_target`" if can_take_logarithm else "`dataset.weights`"
+    yield (
+        f"{subject} average {times} as much at some values of {curve.feature or 'the prediction'} "
+        "as at others. The intervals follow that, but the typical error is an average, and the noisiest rows "
+        f"decide most of the fit. To even them out, set {remedy}."
+    )

@@ -1,0 +1,173 @@
+"""Single rows that decide the cost or the fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from biasreport.data.dataset import Dataset
+from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.intervals.noise import NoiseShape
+from biasreport.diagnosis.statistics import ONLY_ROUNDING
+from biasreport.models.pipeline import Pipeline
+from biasreport.results import Model, WorstRow, rmse
+from biasreport.text import counted, listed, number
+from biasreport.validation.scoring import losses_of
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+
+CHANCE = 0.002  # that normal noise leaves any row so far off
+COSTLY_SHARE = 0.1
+DECISIVE_SHARE = 0.5
+FULL_LEVERAGE = 0.99
+ROWS_PER_PARAMETER = 3  # with fewer, many rows have a high leverage, and that is overfitting
+MOST_OUTLIERS = 5
+FEWEST_OTHERS = 4  # degrees of freedom that must be left to judge by
+OTHERS_PER_OUTLIER = 2
+RARE_LEVEL_ROWS = 10
+WORST_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Outliers:
+    """The rows, and why they matter."""
+
+    rows: PlacedRows
+    cost_share: float  # of those that are too far off
+    carry_the_fit: bool
+
+    @property
+    def are_decisive(self) -> bool:
+        """Whether a good fit would rest on them."""
+        return self.carry_the_fit or self.cost_share > DECISIVE_SHARE
+
+
+def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShape | None) -> Outliers | None:
+    """Rows that are too far off for the others' noise and hold over a tenth of the cost, or that the fit rests on."""
+    splits = found.splits
+    rows = splits.pool.sample
+    leverage = final.leverage(rows.x)
+    if leverage is None and splits.method == "none":
+        return None
+    weight = splits.relative_weights(rows)
+    is_trained = splits.final.units[rows.unit]
+    y = rows.y if final.smearing is None else np.log(rows.y)
+    residuals = (y - final.predict_as_fitted(rows.x)[0]) * np.sqrt(weight)
+    losses = np.where(is_trained, residuals**2, 0) if splits.method == "none" else _held_out_losses(found, weight)
+    shares = losses / losses.sum() * len(rows) / splits.rows  # of the cost on all rows, not only the sample's
+
+    far = carrying = np.zeros(0, int)
+    if leverage is None:  # then only errors on held-out rows show a row's distance
+        residuals = np.sqrt(2 * losses)
+        variances = np.ones(len(rows))
+        parameters = 0.0
+    else:
+        variances = np.where(is_trained, 1 - leverage * weight, 1 + leverage * weight)
+        parameters = splits.final.count - (model.degrees_of_freedom or 0)
+        if splits.final.count >= ROWS_PER_PARAMETER * parameters:
+            is_passed_through = is_trained & (variances < 1 - FULL_LEVERAGE)
+            carrying = np.flatnonzero(is_passed_through & ~_has_rare_level(final, rows))
+    if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or final.smearing is not None:
+        factors = shape.factors if shape is not None and len(shape.factors) == len(rows) else 1
+        far = _too_far(residuals / factors, np.maximum(variances, 1 - FULL_LEVERAGE), parameters, shares)
+
+    named = np.union1d(far, carrying[:MOST_OUTLIERS])
+    if not len(named):
+        return None
+    return Outliers(rows.take(named), cost_share=float(shares[far].sum()), carry_the_fit=bool(len(carrying)))
+
+
+def _held_out_losses(found: Search, weight: np.ndarray) -> np.ndarray:
+    """For each row of the pool's sample. It is 0 for a row that no fold holds out."""
+    splits = found.splits
+    is_validated = splits.validated.units[splits.pool.sample.unit]
+    losses = np.zeros(len(weight))
+    losses[is_validated] = losses_of(found.errors) * weight[is_validated]
+    return losses
+
+
+def _too_far(residuals: np.ndarray, variances: np.ndarray, parameters: float, shares: np.ndarray) -> np.ndarray:
+    """The most of the farthest rows that are each too far for the noise of all the others, so that none hides one.
+
+    `variances` are those of the residuals, as shares of the noise's.
+    """
+    squares = residuals**2 / variances
+    farthest_first = np.argsort(-squares, kind="stable")[:MOST_OUTLIERS]
+    for count in range(len(farthest_first), 0, -1):
+        far = farthest_first[:count]
+        freedom = len(squares) - parameters - count
+        if freedom < max(FEWEST_OTHERS, OTHERS_PER_OUTLIER * count) or shares[far].min() <= COSTLY_SHARE:
+            continue
+        others_squares = np.sum(residuals**2) - squares[far].sum()
+        if count > 1:  # that is exact for one row, but may take too much away for several
+            others_squares = max(others_squares, np.sum(np.delete(residuals, far) ** 2))
+        distance = np.sqrt(squares[far[-1]] * freedom / max(others_squares, np.finfo(float).tiny))
+        p_value = 2 * scipy.special.stdtr(freedom, -distance)
+        if p_value * len(squares) < CHANCE**count:
+            return far
+    return farthest_first[:0]
+
+
+def _has_rare_level(final: Pipeline, rows: PlacedRows) -> np.ndarray:
+    """A row that is nearly alone in its level has a high leverage, which `rare_level` reports."""
+    rare = np.zeros(len(rows), bool)
+    for column, values in zip(final.encoder.columns, final.encoder.encode(rows.x), strict=True):
+        if column.levels:
+            level = values.astype(np.intp)
+            rare |= np.bincount(level)[level] <= RARE_LEVEL_ROWS
+    return rare
+
+
+def outlier(dataset: Dataset, study: Study, found: Search, outliers: Outliers) -> str:
+    """Names the rows, says what leaving them out would do, and how."""
+    count, is_private = len(outliers.rows), study.features.private
+    them = "it" if count == 1 else "them"
+    places = counted(count, "row") if is_private else listed(dataset.place_of(outliers.rows))
+    reasons = []
+    if outliers.cost_share:
+        reasons.append(f"Too far off for the other rows' noise, with {outliers.cost_share:.0%} of the cost")
+    if outliers.carry_the_fit:
+        reasons.append("So far from the other rows that a part of the fit rests on nothing else")
+    message = f"{'; or '.join([reasons[0], *(each.lower() for each in reasons[1:])])}: {places}."
+    without = _cost_without(found, outliers.rows)
+    if without is not None:
+        before, after = number(rmse(found.cost), 3), number(rmse(without), 3)
+        message += f" Without {them}, the validation RMSE would be about {after}, not {before}."
+    if is_private:
+        return f"{message} Run with `points: true` to see which."
+    lines = ", ".join(str(line) if isinstance(line, int) else f'"{line}"' for line in dataset.lines_of(outliers.rows))
+    return f"{message} Check {them}; only for a mistake, add [{lines}] to `dataset.exclude_lines`."
+
+
+def _cost_without(found: Search, left_out: PlacedRows) -> float | None:
+    splits = found.splits
+    if splits.method == "none" or not splits.pool.is_in_memory:
+        return None
+    costs = []
+    folds = splits.folds if splits.is_timed else splits.first_repeat[: 2 * len(splits.typical_folds)]
+    for fold in folds:
+        train = _without(fold.train.sample, left_out)
+        held = _without(fold.validation.sample, left_out)
+        if len(train) > 1 and len(held):
+            fitted = found.learner.fit(fold.train.subset(train), [found.selected.setting])
+            costs.append(fitted.costs(fold.validation.subset(held))[0])
+    return float(np.mean(costs)) if costs and np.isfinite(costs).all() else None
+
+
+def _without(rows: PlacedRows, left_out: PlacedRows) -> PlacedRows:
+    return rows.take(~np.isin(rows.index, left_out.index))
+
+
+def worst_rows(dataset: Dataset, found: Search) -> list[WorstRow]:
+    """The rows with the largest errors while they were held out."""
+    rows = found.splits.validated.sample
+    errors = found.errors.mean(axis=0)  # over the repeats, as the table shows them
+    losses = np.nan_to_num(errors**2 / 2 * found.splits.weights(rows))
+    worst = np.argsort(-losses, kind="stable")[:WORST_ROWS]
+    worst = worst[losses[worst] > ONLY_ROUNDING * found.grid.negligible]
+    predicted = (rows.y - errors)[worst]
+    places = dataset.place_of(rows.take(worst)) if len(worst) else []
+    return [
+        WorstRow(place=place, actual=actual, predicted=value)
+        for place, actual, value in zip(places, rows.y[worst], predicted, strict=True)
+    ]

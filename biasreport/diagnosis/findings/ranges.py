@@ -1,0 +1,75 @@
+"""Validation rows that lie far outside the training range."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from biasreport.data.dataset import Dataset
+from biasreport.text import listed, number
+from biasreport.transforms.recipe import TrainingRange
+from biasreport.validation.study import Study
+
+FAR = 0.1  # of the training range
+FEWEST_VALUES = 15  # the ends of a smaller design do not count
+MOST_APART = 3  # rows
+TAIL = 10  # gaps, which show how wide one may be
+UNUSUAL = 14  # times that: about one clean feature in 3,000 has such a gap
+SURELY_APART = 1.5  # times the range of the rest
+DRIFTED_SHARE = 0.25
+
+
+def extrapolation(dataset: Dataset, study: Study) -> Iterator[str]:
+    """A validation row stands apart from all the rest, or many lie beyond the training rows."""
+    if study.splits.method == "none":
+        return
+    numbers = [each for each in study.features.ranges.values() if not each.feature.levels and each.low < each.high]
+    beyond = {each.feature.name: _beyond(study, each) for each in numbers}
+    far = sorted((name for name, share in beyond.items() if share > FAR), key=lambda name: -beyond[name])
+    if far:
+        names = listed((f"{name} (by {number(100 * beyond[name], 2)}% of it)" for name in far), 6)
+        skewed = study.features.skewed(far, study.splits.final.sample.x)
+        remedy = f"add {listed(skewed)} to `dataset.log`" if skewed else "train on a wider range"
+        yield (
+            f"Validation rows lie far outside the training range of {names}. No model knows what happens out there, "
+            f"so a few rows may decide the choice. Check them for mistakes, or {remedy}."
+        )
+
+
+def _beyond(study: Study, seen: TrainingRange) -> float:
+    """How far such rows lie outside, as a share of the range; or 0."""
+    splits = study.splits
+
+    def scaled(values: np.ndarray) -> np.ndarray:
+        values = values[~np.isnan(values)]
+        return np.log(values) if seen.feature.log else values
+
+    values = np.unique(scaled(np.append(splits.pool.sample.x[seen.position], [seen.lowest, seen.highest])))
+    if len(values) < FEWEST_VALUES:
+        return 0
+    # A sample's own extremes say nothing of the gap to those of all rows.
+    apart = max(_apart(values), _apart(-values[::-1])) if splits.pool.is_in_memory else _apart_surely(values)
+    if splits.method != "holdout" and not splits.is_timed:
+        return apart
+    fold = splits.folds[-1]
+    trained, held = (scaled(part.sample.x[seen.position]) for part in (fold.train, fold.validation))
+    if len(trained) < 2 or not len(held):
+        return 0
+    outside = np.maximum(trained.min() - held, held - trained.max()) / np.ptp(trained)
+    return float(outside.max()) if apart or np.mean(outside > FAR) > DRIFTED_SHARE else 0
+
+
+def _apart(rising: np.ndarray) -> float:
+    """The gap below the few highest values, over the range of the rest, if the tail below does not explain it."""
+    gaps = np.diff(rising)[::-1]
+    # In a tail that falls off exponentially, the kth gap from the end is 1 / k of the first.
+    weighted = gaps * np.arange(1, len(gaps) + 1)
+    for n in range(MOST_APART):
+        share = gaps[n] / (rising[-2 - n] - rising[0])
+        if weighted[n] > UNUSUAL * weighted[n + 1 : n + 1 + TAIL].mean() or share > SURELY_APART:
+            return float(share)
+    return 0
+
+
+def _apart_surely(rising: np.ndarray) -> float:
+    share = max(rising[-1] - rising[-2], rising[1] - rising[0]) / (rising[-2] - rising[1])
+    return float(share) if share > SURELY_APART else 0

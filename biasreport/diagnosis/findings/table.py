@@ -1,0 +1,91 @@
+"""Findings about what was read: rows, columns, gaps and levels."""
+
+from collections.abc import Iterator
+
+from biasreport.data.dataset import Dataset
+from biasreport.data.profile import MOST_HASHES
+from biasreport.selection.candidates import RARE_ROWS
+from biasreport.text import counted, listed
+from biasreport.validation.study import Study
+
+MOST_NAMED = 4  # features with rare levels
+
+
+def rows_dropped(dataset: Dataset, study: Study) -> Iterator[str]:
+    """Rows lack a value that is needed, or have a weight of 0."""
+    counts = dataset.survey.counts
+    if not counts.dropped:
+        return
+    reasons = [f"{name} is missing in {count:,}" for name, count in counts.gaps.most_common() if count]
+    if dataset.roles.weights:
+        reasons.append("a weight may be 0")
+    remedy = "Only rows with a target can be used."
+    if any(counts.gaps[name] for name in dataset.features) and not dataset.fills_gaps:
+        remedy = "To keep those with a target, set `dataset.gaps` to fill."
+    yield f"{counts.dropped:,} of {counted(counts.read, 'row')} dropped: {listed(reasons, 5)}. {remedy}"
+
+
+def gaps_filled(dataset: Dataset, study: Study) -> Iterator[str]:
+    """Rows with gaps in features were kept."""
+    if gaps := sorted(dataset.gaps.items(), key=lambda pair: -pair[1]):
+        yield (
+            f"Gaps were kept and filled: {listed((f'{name} ({count:,})' for name, count in gaps), 6)}. A number gets "
+            "its training median and a marker, and a category a level of its own; trees take a gap as it is. "
+            "To drop these rows instead, set `dataset.gaps` to drop."
+        )
+
+
+def columns_skipped(dataset: Dataset, study: Study) -> Iterator[str]:
+    """Columns are no features, although the spec did not leave them out."""
+    if dataset.skipped:
+        names = listed(f"{name} ({why})" for name, why in dataset.skipped.items())
+        yield (
+            f"Not used as features: {names}. To use one, name it in `features`; to order rows by a date, "
+            "set `split.time`."
+        )
+
+
+def constant_feature(dataset: Dataset, study: Study) -> Iterator[str]:
+    """A feature has one value on the training rows."""
+    if names := [feature.name for feature in study.features.details if feature.constant]:
+        yield (
+            f"Constant on the training rows, and so left out of the model: {listed(names)}. "
+            "List them in `dataset.exclude`."
+        )
+
+
+def duplicate_rows(dataset: Dataset, study: Study) -> Iterator[str]:
+    """Rows repeat in every column, more than chance explains."""
+    if repeats := dataset.duplicates():
+        how = " (estimated from a hash sample)" if dataset.profile.rows.sum() > MOST_HASHES else ""
+        yield (
+            f"Repeats of an earlier row in every column: {repeats:,}{how}. Copies on both sides of a split flatter "
+            "the validation cost. Remove them, unless they are separate measurements."
+        )
+
+
+def rare_level(dataset: Dataset, study: Study) -> Iterator[str]:
+    """Levels have few rows, or none in training. Not those that `min_level_rows` merges, or that are expected to."""
+    features = study.features
+    by_feature = {}
+    for n, trained in dataset.profile.levels.items():
+        name = dataset.features[n]
+        spellings = dataset.survey.counts.tallies[name].spellings()
+        counts = {code: rows for (owner, code), rows in dataset.profile.used_levels.items() if owner == n}
+        if features.min_level_rows > 1:
+            counts = {code: rows for code, rows in counts.items() if trained[code] >= features.min_level_rows}
+        rare = {code: rows for code, rows in counts.items() if rows < RARE_ROWS or not trained[code]}
+        if rare and name not in features.many_levels:
+            notes = [
+                f"{spellings[code]} ({rows}{'' if trained[code] else ', none in training'})"
+                for code, rows in rare.items()
+            ]
+            by_feature[name] = counted(len(rare), "level") if features.private else listed(sorted(notes), 3)
+    if by_feature:
+        named = [f"{name}: {levels}" for name, levels in by_feature.items()]
+        if len(named) > MOST_NAMED:
+            named[MOST_NAMED:] = [f"and in {counted(len(named) - MOST_NAMED, 'more feature')}"]
+        yield (
+            f"Some levels have few rows, so their effects are guesses. {'; '.join(named)}. Check their spelling, or "
+            f"set `dataset.min_level_rows` to {RARE_ROWS} to treat each as its feature's most frequent level."
+        )

@@ -1,0 +1,125 @@
+"""What matters: the validation cost that is lost without each feature.
+
+A feature's values are swapped between rows that the other features make alike, so that no impossible row is made and
+what the others can stand in for is not counted. Half of the rise in cost is what a refit without it would lose.
+"""
+
+import numpy as np
+
+from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.statistics import evenly_spaced, ranks
+from biasreport.models.pipeline import Pipeline
+from biasreport.results import Importance
+from biasreport.validation.search import Search
+from biasreport.validation.splits import Splits
+from biasreport.validation.study import RandomStream, Study
+
+TWINS = 0.95  # rank correlation
+RIDGE = 1e-6  # keeps the regression on collinear stand-ins solvable
+CELLS = 3e7  # numbers computed for all features together
+FEWEST_ROWS, MOST_ROWS = 200, 3000
+MOST_SETS = 100
+MOST_STAND_INS = 20  # of the other features, from which one is predicted
+ROWS_PER_STAND_IN = 30
+
+Swap = tuple[list[int], np.ndarray]  # the features to replace, and for each row the row that gives their values
+
+
+def importance(study: Study, found: Search) -> list[Importance]:
+    """The most important first. There is none for a model of one feature."""
+    encoder, splits = found.learner.training.encoder, study.splits
+    names = [each.name for each in encoder.transform.inputs]
+    if len(names) < 2:
+        return []
+    rows = splits.pool.sample.take(evenly_spaced(len(splits.pool.sample), 2 * MOST_ROWS))
+    is_category = [bool(each.levels) for each in encoder.transform.inputs]
+    scores = _scores(encoder.encode(rows.x)[: len(names)], is_category, rows.y)
+    sets = _most_promising(_twin_sets(scores), scores, rows.y)
+    rng = study.random(RandomStream.IMPORTANCE)
+    donors = [_donors(scores, members, rng) for members in sets]
+    positions = [[encoder.positions[n] for n in members] for members in sets]
+    increases = _cost_increases(splits, found, rows, list(zip(positions, donors, strict=True)), rng)
+    ranked = sorted(zip(increases, sets, strict=True), key=lambda pair: -pair[0])
+    return [Importance(features=[names[n] for n in members], cost_increase=lost) for lost, members in ranked]
+
+
+def _cost_increases(
+    splits: Splits, found: Search, rows: PlacedRows, swaps: list[Swap], rng: np.random.Generator
+) -> np.ndarray:
+    """For each swap, half of what it adds to the validation cost."""
+    increases = np.zeros(len(swaps))
+    total_weight = 0.0
+    rows_left = _affordable_rows(splits, found)
+    for fold in splits.typical_folds:
+        held = np.flatnonzero(fold.validation.units[rows.unit])
+        own = rng.permutation(held)[:rows_left]
+        if len(own):
+            pipeline = found.pipeline(fold, found.selected.setting)
+            weight = splits.weights(rows)[own]
+            increases += _loss_increases(pipeline, rows, own, swaps) @ weight
+            total_weight += weight.sum()
+            rows_left -= len(own)
+    return np.nan_to_num(increases / total_weight / 2)
+
+
+def _affordable_rows(splits: Splits, found: Search) -> int:
+    encoder = found.learner.training.encoder
+    predictor = found.pipeline(splits.typical_folds[0], found.selected.setting).predictor
+    width = predictor.width + len(encoder.features)
+    sets = min(len(encoder.transform.inputs), MOST_SETS)
+    return int(np.clip(CELLS / width / sets, FEWEST_ROWS, MOST_ROWS))
+
+
+def _loss_increases(pipeline: Pipeline, rows: PlacedRows, own: np.ndarray, swaps: list[Swap]) -> np.ndarray:
+    """(swaps, own rows)."""
+    x = np.repeat(rows.x[:, None, own], len(swaps) + 1, axis=1)
+    for n, (positions, donors) in enumerate(swaps, 1):
+        x[positions, n] = rows.x[positions][:, donors[own]]
+    predictions = pipeline.predict(x.reshape(len(x), -1)).reshape(-1, len(own))
+    # A swapped row may be unlike any other, and a refit would not predict wildly for it.
+    losses = (predictions.clip(rows.y.min(), rows.y.max()) - rows.y[own]) ** 2 / 2
+    return losses[1:] - losses[0]
+
+
+def _scores(columns: np.ndarray, is_category: list[bool], y: np.ndarray) -> np.ndarray:
+    """Each feature's ranks, scaled to length 1. Levels are ranked by their mean target."""
+    scores = []
+    for values, category in zip(columns, is_category, strict=True):
+        if category:
+            level = values.astype(np.intp)
+            values = (np.bincount(level, y) / np.maximum(np.bincount(level), 1))[level]
+        ranked = ranks(np.nan_to_num(values, nan=-np.inf))
+        scores.append(ranked / (np.linalg.norm(ranked) or 1))
+    return np.array(scores)
+
+
+def _twin_sets(scores: np.ndarray) -> list[list[int]]:
+    """Features that are linked by a chain of near twins make one set."""
+    are_twins = np.abs(scores @ scores.T) > TWINS
+    label = np.arange(len(scores))
+    for first, second in zip(*np.nonzero(np.triu(are_twins, 1)), strict=True):
+        if label[first] != label[second]:
+            label[label == label[second]] = label[first]
+    return [np.flatnonzero(label == each).tolist() for each in np.unique(label)]
+
+
+def _most_promising(sets: list[list[int]], scores: np.ndarray, y: np.ndarray) -> list[list[int]]:
+    """Of very many, those that follow the target most closely."""
+    closeness = np.abs(scores @ ranks(y))
+    closest_first = sorted(sets, key=lambda members: -closeness[members].max())
+    return sorted(closest_first[:MOST_SETS])
+
+
+def _donors(scores: np.ndarray, members: list[int], rng: np.random.Generator) -> np.ndarray:
+    """For each row, its neighbour in what the other features predict of these."""
+    rows = scores.shape[1]
+    others = np.delete(scores, members, axis=0)
+    closest_first = np.argsort(-np.abs(others @ scores[members[0]]), kind="stable")
+    others = others[closest_first[: min(rows // ROWS_PER_STAND_IN + 1, MOST_STAND_INS)]]
+    gram = others @ others.T + RIDGE * np.eye(len(others))
+    predicted = np.linalg.solve(gram, others @ scores[members[0]]) @ others
+    order = np.lexsort([rng.random(rows), predicted])  # ties fall at random
+    donors = np.empty(rows, np.intp)
+    partner = np.arange(rows) ^ 1  # 0 with 1, 2 with 3, and so on
+    donors[order] = order[np.minimum(partner, rows - 1)]  # an odd last row keeps its own values
+    return donors

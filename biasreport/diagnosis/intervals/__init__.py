@@ -1,0 +1,1 @@
+"""How new observations scatter around a final model, learned from its errors on held-out rows."""

@@ -1,0 +1,49 @@
+"""A final model's errors on rows that it did not see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biasreport.data.passes import PlacedRows
+from biasreport.models.pipeline import Pipeline
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+
+HIGHEST_LEVERAGE = 0.9  # so that a row which the fit passes through is not divided by 0
+
+
+@dataclass(frozen=True)
+class HeldOutErrors:
+    """Errors on rows that a model did not see, on the scale that was fitted, as if each row had the mean weight."""
+
+    rows: PlacedRows
+    errors: np.ndarray  # (repeats, rows)
+    predicted: np.ndarray  # in the first repeat
+    leverage: np.ndarray | None  # of each row, had it been new
+
+
+def held_out_errors(study: Study, found: Search, final: Pipeline) -> HeldOutErrors | None:
+    """Without validation rows, each training row's residual over 1 − its leverage, if the model knows that."""
+    splits = study.splits
+    rows = splits.final.sample if splits.method == "none" else splits.validated.sample
+    weight = splits.relative_weights(rows)
+    leverage = final.leverage(rows.x)
+    left = np.ones(len(rows))  # the share of a row's error that its residual keeps
+    if leverage is not None and splits.method != "holdout":
+        left = 1 - np.minimum(leverage * weight, HIGHEST_LEVERAGE)
+        leverage = leverage / left
+    y = np.log(rows.y) if found.learner.log_target else rows.y
+    if splits.method == "none":
+        if leverage is None:
+            return None
+        predicted = y - (y - final.predict_as_fitted(rows.x)) / left
+    else:
+        predicted = rows.y - found.errors
+        if final.smearing is not None:
+            predicted = np.log(predicted / final.smearing[0])
+    errors = (y - predicted) * np.sqrt(weight)
+    finite = np.isfinite(errors).all(axis=0) & np.isfinite(left)
+    if np.count_nonzero(finite) < 2:
+        return None
+    own_leverage = None if leverage is None else (leverage * weight)[finite]
+    return HeldOutErrors(rows.take(finite), errors[:, finite], predicted[0, finite], own_leverage)

@@ -1,0 +1,141 @@
+"""Learns how new observations scatter around a final model, which is what its intervals are made of."""
+
+import numpy as np
+import scipy
+
+from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.intervals.held_out import HIGHEST_LEVERAGE, HeldOutErrors, held_out_errors
+from biasreport.diagnosis.intervals.noise import NoiseShape, noise_shape
+from biasreport.diagnosis.statistics import SIGNIFICANT
+from biasreport.models.intervals import noise_axes
+from biasreport.models.pipeline import Pipeline
+from biasreport.results import Model, Spread
+from biasreport.validation.paired_test import blocks_of
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+
+USEFUL_CHANCE = 0.02  # a noise curve is used at this chance, although it is reported only when it is surer
+# The normal scores at which the errors' quantiles are stored.
+SCORES = (-2.576, -2.326, -1.96, -1.645, -1.282, -0.674, 0, 0.674, 1.282, 1.645, 1.96, 2.326, 2.576)
+ROWS_WORTH_OF_NORMALITY = 60  # with this many rows, their own quantiles and Student's t count alike
+MOST_ALLOWANCE = 1.5  # times the variance, for the luck of the search
+FEWEST_BLOCKS = 2
+CLEAR_OF_ROUNDING = 1e6  # times a negligible cost: below it, the errors have no shape to learn
+FEWEST_ROWS_FOR_A_FLOOR = 20  # to believe that a target is never negative
+GAP_CELLS = 4e6  # numbers computed for all features' gaps together
+MOST_GAP_ROWS, FEWEST_GAP_ROWS = 200, 20
+MOST_GAP_FEATURES = 200  # hidden in one call of the model
+
+
+def classical_spread(study: Study, final: Pipeline, model: Model) -> Spread | None:
+    """Even, normal noise of the size that the training residuals show, if the family can count its parameters."""
+    if model.residual_variance is None or not model.degrees_of_freedom:
+        return None
+    training = study.splits.final.sample
+    return Spread(
+        variance=model.residual_variance,
+        degrees_of_freedom=model.degrees_of_freedom,
+        mean_weight=_mean_weight(training),
+        gap_variances=_gap_variances(final, training),
+    )
+
+
+def learn_spread(
+    study: Study, found: Search, final: Pipeline, model: Model, *, is_classical: bool, variance_share: float
+) -> tuple[Spread | None, NoiseShape | None]:
+    """`is_classical` says that it is a fixed least-squares fit, which keeps the classical formula if the noise is even.
+
+    `variance_share` is the part of the validation cost that is the model's own variance.
+    """
+    training = study.splits.final.sample
+    held = held_out_errors(study, found, final)
+    classical = classical_spread(study, final, model)
+    if held is None:
+        return classical, None
+    share = min(variance_share, HIGHEST_LEVERAGE)
+    typical_leverage = share / (1 - share)
+    errors = held.errors / np.sqrt(1 + (typical_leverage if held.leverage is None else held.leverage))
+    keeps_classical = classical and held.leverage is not None and (is_classical or study.splits.method == "none")
+    chance = SIGNIFICANT if keeps_classical else USEFUL_CHANCE
+    shape = _noise_shape(study, found, final, held, errors[0], chance)
+    if keeps_classical and not shape.curves:
+        return classical, shape
+
+    errors = errors / shape.factors
+    block = blocks_of(study.splits, held.rows)
+    variance = float(np.mean(errors**2))
+    independent = max(int(block.max()) + 1, FEWEST_BLOCKS)
+    is_never_negative = study.target.lowest >= 0 and len(training) >= FEWEST_ROWS_FOR_A_FLOOR
+    spread = Spread(
+        variance=variance * _search_allowance(found),
+        degrees_of_freedom=len(block) - 1,
+        scores=list(SCORES),
+        quantiles=_quantiles(errors.ravel() / (np.sqrt(variance) or 1), len(block), independent),
+        noise_curves=shape.curves,
+        lowest=0 if is_never_negative else None,
+        leverage=typical_leverage if held.leverage is None else 0,
+        mean_weight=_mean_weight(training),
+        gap_variances=classical.gap_variances if classical else _gap_variances(final, training),
+    )
+    return (spread if np.isfinite(variance) else None), shape
+
+
+def _noise_shape(
+    study: Study, found: Search, final: Pipeline, held: HeldOutErrors, errors: np.ndarray, chance: float
+) -> NoiseShape:
+    """How the size of these errors varies, if luck would show that with less than this chance."""
+    block = blocks_of(study.splits, held.rows)
+    if not found.selected.train > CLEAR_OF_ROUNDING * study.target.negligible:
+        return NoiseShape([], np.ones(len(block)), 1)
+    categories = [each.name for each in final.encoder.transform.inputs if each.levels]
+    along = noise_axes(final, held.rows.x, held.predicted)
+    return noise_shape(errors, along, categories, block, chance, study.features.private)
+
+
+def _mean_weight(rows: PlacedRows) -> float | None:
+    return None if rows.weight is None else float(rows.weight.mean())
+
+
+def _quantiles(standardised: np.ndarray, rows: int, independent: int) -> list[float]:
+    """The errors' own quantiles where there are enough of them to tell, and else Student's t."""
+    shares = scipy.special.ndtr(SCORES)
+    student = scipy.special.stdtrit((rows + independent) / 2 - 1, shares)
+    # A new error falls below the k-th of n with chance k / (n + 1).
+    places = np.clip((shares * (rows + 1) - 0.5) / rows, 0, 1)
+    own = np.quantile(standardised, places, method="hazen")
+    is_seen = np.minimum(shares, 1 - shares) * (rows + 1) >= 1
+    own = np.where(is_seen | (np.abs(own) > np.abs(student)), own, student)
+    trust = rows / (rows + ROWS_WORTH_OF_NORMALITY)
+    return np.sort(trust * own + (1 - trust) * student).tolist()
+
+
+def _search_allowance(found: Search) -> float:
+    """How much more a setting costs on a fold when only the other folds may choose it."""
+    costs = np.array([trial.fold_validation for trial in found.grid.trials if np.isfinite(trial.cost)])
+    if costs.ndim < 2 or min(costs.shape) < 2 or found.cost <= found.grid.negligible:
+        return 1
+    by_repeat = costs.reshape(len(costs), found.splits.repeats, -1)
+    on_other_folds = by_repeat.sum(axis=2, keepdims=True) - by_repeat
+    chosen = on_other_folds.argmin(axis=0)
+    fair = np.take_along_axis(by_repeat, chosen[None], axis=0).mean()
+    return float(np.clip(fair / found.cost, 1, MOST_ALLOWANCE))
+
+
+def _gap_variances(final: Pipeline, training: PlacedRows) -> dict[str, float]:
+    """For each feature, how far predictions move when it is hidden."""
+    encoder = final.encoder
+    if not encoder.transform.fills_gaps:
+        return {}
+    names = [each.name for each in encoder.transform.inputs]
+    rows = int(np.clip(GAP_CELLS / len(names) / final.predictor.width, FEWEST_GAP_ROWS, MOST_GAP_ROWS))
+    x = training.x[:, :: max(len(training) // rows, 1)][:, :rows]
+    whole = final.predict_as_fitted(x)[0]
+    variances: dict[str, float] = {}
+    for first in range(0, len(names), MOST_GAP_FEATURES):
+        positions = encoder.positions[first : first + MOST_GAP_FEATURES]
+        hidden = np.repeat(x[:, None], len(positions), axis=1)
+        hidden[positions, np.arange(len(positions))] = np.nan
+        predictions = final.predict_as_fitted(hidden.reshape(len(x), -1)).reshape(len(positions), -1)
+        mean_squares = np.nan_to_num(np.mean((predictions - whole) ** 2, axis=1))
+        variances.update(zip(names[first:], mean_squares.tolist(), strict=False))
+    return variances

@@ -1,0 +1,104 @@
+"""The common ground on which a spec's experiments and its ladder are run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum, unique
+from functools import partial
+from typing import Self, TypeVar
+
+import numpy as np
+
+from biasreport.data.dataset import Dataset
+from biasreport.models.family import Problem
+from biasreport.models.learner import Learner
+from biasreport.results.data import NEGLIGIBLE
+from biasreport.spec.experiment import Settings
+from biasreport.spec.schema import Spec
+from biasreport.validation.features import FeatureSet
+from biasreport.validation.splits import Splits
+from biasreport.workers import Workers
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+ROUNDING = 1e-15  # of the target's mean: about the last digit of a float
+
+
+@unique
+class RandomStream(IntEnum):
+    """Each use of random numbers has its own, so that no use changes another's. A new number changes results."""
+
+    LEARNING_CURVE = 1
+    DECOMPOSITION = 2
+    IMPORTANCE = 4
+    TRUTH = 5
+    EFFECTS = 6
+    GROUPS = 8
+
+
+@dataclass(frozen=True)
+class Target:
+    """The target on all but the test rows."""
+
+    variance: float
+    lowest: float
+    negligible: float  # costs that differ by less than this are equal
+
+    @classmethod
+    def of(cls, dataset: Dataset, splits: Splits) -> Self:
+        """From the pool's sample, which of a large table gives the variance to about 2%."""
+        rows = splits.pool.sample
+        shifted, weight = rows.y - rows.y[0], splits.weights(rows)
+        mean = np.average(shifted, weights=weight)
+        variance = float(np.average((shifted - mean) ** 2, weights=weight))
+        negligible = NEGLIGIBLE * variance + float(ROUNDING * (mean + rows.y[0])) ** 2 + np.finfo(float).tiny
+        return cls(variance, dataset.span(len(dataset.features), ~dataset.plan.test)[0], float(negligible))
+
+
+@dataclass(frozen=True)
+class Study:
+    """The same splits, features and seed for every model."""
+
+    splits: Splits
+    features: FeatureSet
+    target: Target
+    seed: int
+    workers: Workers
+
+    @classmethod
+    def of(cls, dataset: Dataset, spec: Spec, workers: Workers) -> Self:
+        """Of a dataset that the spec has opened."""
+        splits = Splits.of(dataset)
+        features = FeatureSet.of(dataset, spec, splits.final.sample)
+        return cls(splits, features, Target.of(dataset, splits), spec.seed, workers)
+
+    def first_look(self) -> Self:
+        """The same on cheaper splits, if there are any."""
+        splits = self.splits.first_look()
+        return self if splits is self.splits else replace(self, splits=splits)
+
+    def learner(self, settings: Settings, most_terms: int | None = None) -> Learner:
+        """Refuses settings that cannot be run, before anything is fitted."""
+        pose = partial(
+            Problem,
+            features=self.features.details,
+            rows=self.splits.rows,
+            fold_rows=self.splits.folds[-1].train.count,
+            method=self.splits.method,
+            negligible=self.target.negligible,
+            seed=self.seed,
+            private=self.features.private,
+            most_terms=most_terms,
+            map_fits=self.workers.fits,
+        )
+        return Learner(settings, self.features.recipe_for(settings), self.features.ranges, self.splits.final, pose)
+
+    def map_fits(
+        self, learner: Learner, work: float, task: Callable[[T], R], items: Sequence[T], doing: str
+    ) -> list[R]:
+        """Runs tasks that each take about this much work: on threads, where that pays."""
+        return self.workers.fits(task, items, doing, work if learner.family.gains_from_threads else 0)
+
+    def random(self, stream: RandomStream) -> np.random.Generator:
+        """Random numbers from the spec's seed."""
+        return np.random.default_rng([self.seed, stream.value])
