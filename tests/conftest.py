@@ -23,6 +23,7 @@ def in_own_folder(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.delenv("COLUMNS", raising=False)  # it would wrap what the commands print
+    monkeypatch.setenv("BIASREPORT_TRACEBACK", "1")
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

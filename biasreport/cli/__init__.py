@@ -8,7 +8,7 @@ import click
 
 from biasreport.cli.reports import invert, predict
 from biasreport.cli.specs import init, run, schema, validate
-from biasreport.cli.terminal import BAD_INPUT, CLOSED_PIPE, INTERRUPTED, complain
+from biasreport.cli.terminal import BAD_INPUT, CLOSED_PIPE, INTERRUPTED, complain, report_bug
 from biasreport.cli.versions import diff, publish
 from biasreport.errors import InputError
 
@@ -24,7 +24,7 @@ def biasreport() -> None:
     """Which curve fits, is it under- or overfitting, and would more data help?
 
     Start with `biasreport init DATA --target NAME`, then `biasreport run SPEC`.
-    Exit 1 means that a check or a gate failed, and exit 2 that the input was bad.
+    Exit 1 means that a check or a gate failed, 2 that the input was bad, and 3 a bug in biasreport.
     """
 
 
@@ -44,4 +44,6 @@ def run_command(arguments: Sequence[str]) -> int:
         return CLOSED_PIPE
     except (InputError, OSError, MemoryError) as error:
         return complain(error)
+    except Exception as error:
+        return report_bug(error)
     return code

@@ -57,12 +57,9 @@ def run(
         raise InputError(
             "Two of these specs have one name, and would share a folder. Rename one, or run them with different -o."
         )
-    from biasreport.cli.painter import start_painter
-
-    paint = start_painter()
     from biasreport.cli.job import Job
 
-    jobs = [Job(spec, output, formats, overrides, scheduler, opens_browser=show, paint=paint) for spec in distinct]
+    jobs = [Job(spec, output, formats, overrides, scheduler, opens_browser=show) for spec in distinct]
     if watch:
         from biasreport.cli.watch import watch_jobs
 

@@ -1,7 +1,9 @@
 """What commands give the terminal beside their results: exit codes, errors, and a progress bar."""
 
+import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -12,8 +14,11 @@ from biasreport.text import one_line, printable
 
 FAILED = 1
 BAD_INPUT = 2
+BUG = 3
 INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it
 CLOSED_PIPE = 141  # 128 + SIGPIPE
+
+SHOW_TRACEBACK = "BIASREPORT_TRACEBACK"  # an environment variable
 
 QUIET_SECONDS = 1
 REDRAW_SECONDS = 0.1
@@ -34,6 +39,16 @@ def complain(error: Exception) -> int:
         message = "Out of memory. Lower `degree`, or name fewer `features`."
     say(f"Error: {message}", err=True)
     return BAD_INPUT
+
+
+def report_bug(error: Exception) -> int:
+    """Prints an error that nothing foresaw, and returns an exit code that no check or bad input gives."""
+    if os.environ.get(SHOW_TRACEBACK):
+        say("".join(traceback.format_exception(error)), err=True)
+    cause = one_line(f"{type(error).__name__}: {error}")
+    advice = f"Please report it, with what the command prints when the environment has {SHOW_TRACEBACK}=1."
+    say(f"Error: this is a bug in biasreport ({cause}). {advice}", err=True)
+    return BUG
 
 
 class _Status(NamedTuple):

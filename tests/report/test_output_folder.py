@@ -79,8 +79,6 @@ def run_until(method, name, signal_number):
     script = f"""
 import pathlib, signal
 from biasreport.__main__ import main
-from biasreport.cli import painter
-painter.start_painter = lambda: painter.paint  # so that the signal reaches the process that writes
 signal.signal(signal.SIGINT, signal.default_int_handler)
 real = pathlib.Path.{method}
 def signalling(path, *arguments):
