@@ -55,9 +55,7 @@ def diff(old: Source, new: Source | None = None) -> DiffReport:
     from biasreport.comparison.compare import compare
     from biasreport.comparison.notebook import DiffReport
     from biasreport.versions.opening import VersionOpener
-    from biasreport.versions.version import using
 
     with VersionOpener() as opener:
         before, after = opener.open_pair(old, new)
-        with using(before, after):
-            return DiffReport.of(compare(before, after), before, after)
+        return DiffReport.of(compare(before, after), before, after)

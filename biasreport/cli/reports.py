@@ -71,14 +71,11 @@ def invert(
 def _apply(report: str, data: str, overrides: Sequence[str], make_task: Callable[["Results"], "Task"]) -> None:
     from biasreport.predict.files import open_files, write_answers
     from biasreport.versions.opening import open_version
-    from biasreport.versions.version import using
 
     with progress_bar() as progress:
         version = open_version(report, progress)
-        with using(version):
-            task = make_task(version.results)
+        task = make_task(version.results)
         files = open_files(task, data, overrides)
-    with using(version):
-        write_answers(task, files, sys.stdout.buffer)
+    write_answers(task, files, sys.stdout.buffer)
     for note in [*version.notes, *task.notes(files)]:
         say(note, err=True)

@@ -40,7 +40,6 @@ def diff(
     from biasreport.comparison.gate import gate_failure
     from biasreport.comparison.output import refuse_other_file, render_diff, save_diff
     from biasreport.versions.opening import VersionOpener
-    from biasreport.versions.version import using
 
     if percent is not None and not math.isfinite(percent):
         raise InputError("--fail-if-worse needs a number, such as 5.")
@@ -48,9 +47,8 @@ def diff(
         refuse_other_file(output)
     with progress_bar() as progress, VersionOpener(progress) as opener:
         before, after = opener.open_pair(old, new)
-        with using(before, after):
-            found = compare(before, after)
-            text = render_diff(found, before, after, form or _format_of(output))
+        found = compare(before, after)
+        text = render_diff(found, before, after, form or _format_of(output))
     if output:
         save_diff(text, output)
     else:

@@ -38,8 +38,8 @@ def compare(old: Version, new: Version) -> Diff:
     before, after = old.results, new.results
     rerun = _rerun(old, new)
     in_data = data_changes(before, rerun.results or after)  # two runs of one spec differ in nothing but the data
-    if not in_data.lines and not before.migrated_from:  # the spec only picks or reads the same data in another way
-        rerun = _Rerun()
+    if not in_data.lines and not before.predates(after):
+        rerun = _Rerun()  # the spec only picks or reads the same data in another way
     in_spec = spec_changes(before, after, data_changed=bool(in_data.lines))
     pairing = _Pairing(before, after, rerun, in_spec)
     names = dict.fromkeys(experiment.name for experiment in [*after.experiments, *before.experiments])
@@ -62,7 +62,7 @@ def compare(old: Version, new: Version) -> Diff:
 
 
 def _rerun(old: Version, new: Version) -> _Rerun:
-    if new.live is None or not (old.results.migrated_from or may_differ(old.results, new.results)):
+    if new.live is None or not (old.results.predates(new.results) or may_differ(old.results, new.results)):
         return _Rerun()
     try:
         return _Rerun(run_on_new_data(old, new.results, new.live))
@@ -80,11 +80,12 @@ def _failure(error: InputError, new: LoadedSpec) -> str:
 
 
 def _release_notes(old: Results, new: Results) -> list[str]:
-    if not old.migrated_from or new.migrated_from:
+    if not old.predates(new):
         return []
     notes = ["The old version was stored by an earlier release, whose splits and defaults may differ."]
     if upgraded := upgraded_experiments(old, new):
-        notes.append(f"An experiment that sets nothing was a polynomial then, and is `auto` now: {listed(upgraded)}.")
+        then, now = old.methods.default_model, new.methods.default_model
+        notes.append(f"An experiment that sets nothing was a {then} then, and is `{now}` now: {listed(upgraded)}.")
     return notes
 
 

@@ -97,9 +97,9 @@ def _same_roles(old: Results, new: Results) -> bool:
 
 def _roles_outside_dataset(results: Results) -> list[object]:
     split = results.spec["split"]
-    parts = (split.get("validation"), split.get("test"))
+    parts = (split["validation"], split.get("test"))
     marking = [part["column"] for part in parts if isinstance(part, dict) and "column" in part]
-    experiments = [(each.get("model"), each.get("features")) for each in results.spec["experiments"]]
+    experiments = [(each["model"], each.get("features")) for each in results.spec["experiments"]]
     return [split.get("group"), split.get("time"), marking, experiments]
 
 

@@ -4,9 +4,10 @@ import copy
 from dataclasses import replace
 
 from biasreport.comparison.defaults import Keys, left_to_the_data, with_todays_defaults
-from biasreport.comparison.spec_changes import LAYOUT_KEYS, spec_changes
+from biasreport.comparison.spec_changes import LAYOUT_KEYS, spec_changes, upgraded_experiments
 from biasreport.results import Results
 from biasreport.spec.loader import load_spec
+from biasreport.stored.format_1 import comparable
 from biasreport.versions.version import LiveSpec, Version
 
 _KEYS_OF_THE_DATA = ("path", "simulate", *LAYOUT_KEYS)  # under `dataset`
@@ -15,9 +16,10 @@ _KEYS_THAT_CHANGE_NO_COST = ("title", "description", "checks", "dataset.labels",
 
 def run_on_new_data(old: Version, new: Results, live: LiveSpec) -> Results:
     """`live` is the new version's spec. An `InputError` says why the old spec cannot run on its data."""
-    if _would_be_the_same_run(old.results, new):
+    stored = comparable(old.results, new)
+    if _would_be_the_same_run(stored, new):
         return new
-    keys = copy.deepcopy(old.live.loaded.origin.given) if old.live else _as_it_was_written(old.results, new)
+    keys = copy.deepcopy(old.live.loaded.origin.given) if old.live else _as_it_was_written(stored)
     for key in _KEYS_THAT_CHANGE_NO_COST:
         _remove(keys, key)
     _point_at_data(keys, live.loaded.origin.given)
@@ -26,7 +28,7 @@ def run_on_new_data(old: Version, new: Results, live: LiveSpec) -> Results:
 
 
 def _would_be_the_same_run(old: Results, new: Results) -> bool:
-    if old.migrated_from or left_to_the_data(old, new) != left_to_the_data(new, old):
+    if upgraded_experiments(old, new) or left_to_the_data(old) != left_to_the_data(new):
         return False
     harmless = (*_KEYS_THAT_CHANGE_NO_COST, *(f"dataset.{key}" for key in _KEYS_OF_THE_DATA))
     changes = spec_changes(old, new, data_changed=True)
@@ -34,12 +36,12 @@ def _would_be_the_same_run(old: Results, new: Results) -> bool:
     return same_order and all(f"{change.key}.".startswith(tuple(f"{key}." for key in harmless)) for change in changes)
 
 
-def _as_it_was_written(stored: Results, new: Results) -> Keys:
+def _as_it_was_written(stored: Results) -> Keys:
     """A stored spec without what its data had filled in."""
-    keys = copy.deepcopy(with_todays_defaults(stored, new))
+    keys = copy.deepcopy(with_todays_defaults(stored))
     categorical = keys["dataset"]["categorical"]
     keys["dataset"]["categorical"] = [name for name in categorical if name not in stored.dataset.text_features]
-    for key in left_to_the_data(stored, new):
+    for key in left_to_the_data(stored):
         _remove(keys, key)
     return keys
 

@@ -6,6 +6,7 @@ from typing import Any
 from biasreport.comparison.defaults import Keys, family_defaults, left_to_the_data, sets_nothing, with_todays_defaults
 from biasreport.comparison.records import SpecChange
 from biasreport.results import Results
+from biasreport.stored.format_1 import comparable
 
 # These say where the table is and how it is laid out. Left out, they are found from the file.
 LAYOUT_KEYS = ("sheet", "delimiter", "decimal", "encoding", "header", "skip_rows", "dates")
@@ -15,6 +16,7 @@ _UNORDERED = {"features", "exclude", "exclude_lines", "categorical", "log", "mis
 
 def spec_changes(old: Results, new: Results, *, data_changed: bool) -> list[SpecChange]:
     """Every key that differs. Reordering, or spelling out what would have been found anyway, is no change."""
+    old, new = comparable(old, new), comparable(new, old)
     before = _comparable_keys(old, new, data_changed=data_changed)
     after = _comparable_keys(new, old, data_changed=data_changed)
     old_experiments = _by_name(before.pop("experiments"))
@@ -29,13 +31,13 @@ def spec_changes(old: Results, new: Results, *, data_changed: bool) -> list[Spec
 
 def _comparable_keys(results: Results, other: Results, *, data_changed: bool) -> Keys:
     """One version's spec, without what could differ from the other's though nobody edited it."""
-    keys = with_todays_defaults(results, other)
+    keys = with_todays_defaults(results)
     dataset = keys["dataset"]
     if results.spec.get("title") or other.spec.get("title"):
         keys["title"] = results.title
     # Text columns are listed here whenever they are features.
     dataset["categorical"] = [name for name in dataset["categorical"] if name in other.dataset.features]
-    for key in left_to_the_data(results, other) & left_to_the_data(other, results):
+    for key in left_to_the_data(results) & left_to_the_data(other):
         section, name = key.split(".")
         keys[section].pop(name, None)
     if not data_changed:
@@ -46,13 +48,16 @@ def _comparable_keys(results: Results, other: Results, *, data_changed: bool) ->
 
 
 def upgraded_experiments(old: Results, new: Results) -> list[str]:
-    """The experiments that set nothing, and so were polynomials in format 1 and are `auto` now."""
-    if not old.migrated_from or new.migrated_from:
+    """The experiments that set nothing, and changed their model only because a release changed the default."""
+    if old.methods.default_model == new.methods.default_model:
         return []
-    before = _by_name(with_todays_defaults(old, new)["experiments"])
-    after = _by_name(new.spec["experiments"])
-    shared = (name for name in after if name in before)
-    return [name for name in shared if sets_nothing(before[name], "polynomial") and sets_nothing(after[name], "auto")]
+    silent_before = _silent_experiments(old)
+    return [name for name in _silent_experiments(new) if name in silent_before]
+
+
+def _silent_experiments(results: Results) -> list[str]:
+    experiments = with_todays_defaults(results)["experiments"]
+    return [each["name"] for each in experiments if sets_nothing(each, results.methods.default_model)]
 
 
 def _by_name(experiments: list[Keys]) -> dict[str, Keys]:

@@ -138,13 +138,13 @@ def trained_formats(results: Results) -> dict[str, Trained]:
 
 def reading_of(results: Results, overrides: Sequence[str]) -> Reading:
     """How new rows are read: by the trained spec's `missing` and `dates`, and these KEY=VALUE texts."""
-    trained = results.spec["dataset"]
+    trained = dict(results.spec["dataset"])
     return load_reading({key: trained[key] for key in ("missing", "dates") if key in trained}, overrides)
 
 
 def formulas_of(results: Results) -> dict[str, str]:
     """The trained spec's derived columns. Weights that are a formula are one of them, named by their text."""
-    stored = results.spec["dataset"]
+    stored = dict(results.spec["dataset"])
     trained = load_reading({key: stored[key] for key in ("derive", "weights") if key in stored}, overrides=())
     derive = dict(trained.derive)
     weights = trained.weights

@@ -60,7 +60,7 @@ class Task(ABC):
         self.intervals = Intervals(self.pipeline, model.spread)
         self.derive = formulas_of(results)
         is_weighted = model.spread is not None and model.spread.mean_weight is not None
-        self.weights: str | None = results.spec["dataset"].get("weights") if is_weighted else None
+        self.weights = results.spec["dataset"].get("weights") if is_weighted else None
         self.curve_weights = CurveWeights.find(self.weights, self.derive, self.supplied)
 
     @property

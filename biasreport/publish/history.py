@@ -17,7 +17,7 @@ from biasreport.report.page import Cell
 from biasreport.report.render import as_html
 from biasreport.report.templating.own import OwnTemplates
 from biasreport.text import one_line, slug
-from biasreport.versions.version import Version, using
+from biasreport.versions.version import Version
 
 
 @dataclass(frozen=True)
@@ -50,21 +50,20 @@ def extend_history(history: History, previous: Version, submission: Submission) 
     version = submission.version
     if not submission.is_named:
         _refuse_another_spec(history, version)
-    with using(previous, version):
-        diff = compare(previous, version)
-        # Not by bytes: another machine rounds differently, and a later release adds fields.
-        if diff.identical and previous.results.title == version.results.title:
-            return Addition(history.model_copy(update={"source": version.results.source or history.source}), {})
-        number = len(history.versions) + 1
-        added = _site_version(submission, number, _next_occasion(history, submission), _step(diff))
-        links = [
-            Cell("All reports", "../../index.html"),
-            Cell("History", "../index.html"),
-            Cell(f"Version {number - 1}", f"../{history.latest.folder}/index.html"),
-            Cell(f"Version {number}", "index.html"),
-        ]
-        title = f"{version.results.title}: version {number - 1} → {number}"
-        diff_html = as_html(diff_page(diff, previous.results, version.results, title, links))
+    diff = compare(previous, version)
+    # Not by bytes: another machine rounds differently, and a later release adds fields.
+    if diff.identical and previous.results.title == version.results.title:
+        return Addition(history.model_copy(update={"source": version.results.source or history.source}), {})
+    number = len(history.versions) + 1
+    added = _site_version(submission, number, _next_occasion(history, submission), _step(diff))
+    links = [
+        Cell("All reports", "../../index.html"),
+        Cell("History", "../index.html"),
+        Cell(f"Version {number - 1}", f"../{history.latest.folder}/index.html"),
+        Cell(f"Version {number}", "index.html"),
+    ]
+    title = f"{version.results.title}: version {number - 1} → {number}"
+    diff_html = as_html(diff_page(diff, previous.results, version.results, title, links))
     extended = _history(submission, history.folder, [*history.versions, added], history.source)
     files = {
         extended.latest_report: _report_html(version),

@@ -1,14 +1,14 @@
 """`biasreport-site.json`: every report on a site and its versions. This is stored data, like the results."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from biasreport.comparison.records import Assessment
 from biasreport.results import Number, Record, Verdict
 
-FORMAT = 2
+SITE_FORMAT = 2
 MANIFEST = "biasreport-site.json"
 
 Folder = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$")]
@@ -23,7 +23,7 @@ class Occasion(Record):
 
 
 class Step(Record):
-    """How a version differs from the one before. Sites of format 1 recorded only the assessment."""
+    """How a version differs from the one before. All but the assessment may be unknown."""
 
     assessment: Assessment  # of the spec's change
     data_assessment: Assessment | None = None  # of the data's change, if the earlier spec was run on the new data
@@ -73,16 +73,6 @@ class Manifest(Record):
     format: Literal[2] = 2
     reports: list[History]
 
-    @model_validator(mode="before")
-    @classmethod
-    def _migrate(cls, fields: Any) -> Any:
-        if not isinstance(fields, dict) or fields.get("format") != 1:
-            return fields
-        try:
-            return {"reports": [_history_from_format_1(history) for history in fields["reports"]]}
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"its list of reports is not whole: {error}") from None
-
     @model_validator(mode="after")
     def _are_distinct(self) -> Self:
         names = {history.name for history in self.reports}
@@ -90,11 +80,3 @@ class Manifest(Record):
         if min(len(names), len(folders)) < len(self.reports):
             raise ValueError("two reports share a name or a folder")
         return self
-
-
-def _history_from_format_1(history: dict[str, Any]) -> dict[str, Any]:
-    versions = []
-    for version in history["versions"]:
-        step = {"assessment": version["assessment"]} if version["assessment"] else None
-        versions.append(version | {"occasion": {}, "step": step})
-    return history | {"versions": versions}

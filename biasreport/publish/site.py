@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from biasreport.errors import InputError
 from biasreport.publish.exposure import exposure
 from biasreport.publish.history import Addition, Submission, extend_history, start_history
-from biasreport.publish.manifest import FORMAT, MANIFEST, History, Manifest
+from biasreport.publish.manifest import MANIFEST, SITE_FORMAT, History, Manifest
 from biasreport.publish.pages import frame_page, history_page, index_page
 from biasreport.report.render import GENERATOR, as_html
+from biasreport.stored.format_1 import migrate_site
 from biasreport.stored.reading import parse_results, parse_stored
-from biasreport.versions.version import Version, using
+from biasreport.versions.version import Version
 
 _RESTORE = "Restore it from a copy, or publish to another place."
 _MARK_WITHIN = 400  # bytes from the top of a page
@@ -64,7 +65,7 @@ class Site:
     def _manifest(self) -> Manifest:
         content = self.read(MANIFEST)
         if content is not None:
-            return parse_stored(Manifest, content, f"{MANIFEST} in {self.place}", FORMAT, _RESTORE)
+            return parse_stored(Manifest, content, f"{MANIFEST} in {self.place}", SITE_FORMAT, _RESTORE, migrate_site)
         if _has_our_mark(self.read("index.html") or b""):
             raise InputError(
                 f"{self.place} has a biasreport page as index.html, but no {MANIFEST} with its history. {_RESTORE}"
@@ -74,10 +75,9 @@ class Site:
     def _add(self, submission: Submission, history: History | None, known_folders: Collection[str]) -> Addition:
         if history is not None:
             label = f"{history.latest_report} in {self.place}"
-            previous = Version(label, parse_results(self._latest_report(history), label, _RESTORE), is_saved=True)
+            previous = Version(label, parse_results(self._latest_report(history), label, _RESTORE))
             return extend_history(history, previous, submission)
-        with using(submission.version):
-            addition = start_history(submission)
+        addition = start_history(submission)
         if addition.history.folder in known_folders:
             raise InputError(
                 f"The site already has a folder {addition.history.folder}. Give this report another --name."
@@ -93,7 +93,7 @@ class Site:
     def _navigation(self, history: History, version_files: dict[str, bytes], was_submitted: bool) -> dict[str, bytes]:
         """The pages around a report's versions. The history page comes last, so it shows which are up to date.
 
-        It lacks a version that is new, that an interrupted publish listed, or that format 1 left without a frame.
+        It lacks a version that is new, that an interrupted publish listed, or that was stored without a frame.
         """
         present = self.read(f"{history.folder}/index.html") or b""
         frames = [f"{version.folder}/index.html" for version in history.versions]

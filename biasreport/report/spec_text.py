@@ -34,7 +34,7 @@ def document(spec: Mapping[str, Any]) -> str:
     for section, value in spec.items():
         if isinstance(value, dict) and value:
             lines += [f"{section}:", *(f"  {key}: {inline(item)}" for key, item in value.items())]
-        elif isinstance(value, list) and value:
+        elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             lines += [f"{section}:", *map(entry, value)]
         else:
             lines.append(f"{section}: {inline(value)}")

@@ -1,15 +1,16 @@
 """The top of `results.json`."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from biasreport.results.data import DataDescription
 from biasreport.results.diagnosis import Finding, LadderStep
 from biasreport.results.experiment import Experiment
 from biasreport.results.record import Record
+from biasreport.results.spec import ResolvedExperiment, SpecField
 
-FORMAT = 2
+FORMAT = 3
 
 
 class CheckResult(Record):
@@ -20,10 +21,19 @@ class CheckResult(Record):
     message: str
 
 
+class Methods(Record):
+    """How the results were made, where releases differ in that. Today's are the defaults."""
+
+    default_model: str = "auto"  # of an experiment that sets nothing
+    effects: Literal["accumulated", "at_typical_values"] = "accumulated"  # the second has observations' intervals
+    refits: Literal["redrawn_noise", "resampled_rows"] = "redrawn_noise"
+    tests_gains: bool = True  # whether a paired test is asked to confirm that another model is better
+
+
 class Results(Record):
     """Everything that one run of a spec found."""
 
-    format: Literal[2] = 2
+    format: Literal[3] = 3
     name: str  # the spec's stem
     source: str | None  # the spec's path within its git repository
     needs_python: bool = False  # its spec was a dict or its rows were in memory, so no command can run it again
@@ -33,7 +43,8 @@ class Results(Record):
     best_experiment: str
     checks: list[CheckResult]
     findings: list[Finding]  # the most serious first
-    spec: dict[str, Any]  # with its defaults filled in
+    methods: Methods = Field(default_factory=Methods)
+    spec: SpecField
     dataset: DataDescription
     ladder: list[LadderStep] = []  # the steps that ran, the simplest first
     unavailable: dict[str, str] = {}  # steps that could not run on this machine, and why
@@ -43,8 +54,6 @@ class Results(Record):
     def _is_whole(self) -> Self:
         if self.best_experiment not in [experiment.name for experiment in self.experiments]:
             raise ValueError("the best experiment is missing")
-        if not {"dataset", "split", "experiments"} <= self.spec.keys():
-            raise ValueError("the spec is incomplete")
         return self
 
     @property
@@ -57,7 +66,11 @@ class Results(Record):
         """Whether every check passed."""
         return all(check.passed for check in self.checks)
 
-    def settings(self, name: str) -> dict[str, Any]:
+    def predates(self, other: "Results") -> bool:
+        """Whether an earlier release made these than the other results, as far as their formats show."""
+        return (self.migrated_from or self.format) < (other.migrated_from or other.format)
+
+    def settings(self, name: str) -> ResolvedExperiment:
         """The keys of one experiment in the spec."""
         return next(each for each in self.spec["experiments"] if each["name"] == name)
 

@@ -1,15 +1,11 @@
 """Whether the parts of stored results agree. An edited or merged file can have every field, and still be wrong."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
 
-from biasreport.errors import InputError
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import DataDescription, Experiment, Feature, Model, Results, Spread
-from biasreport.text import one_line
+from biasreport.spec.families import KEYS_OF
 from biasreport.transforms.encoder import level_names
-
-LONGEST_CAUSE = 200  # characters
 
 
 def contradictions(results: Results) -> Iterator[str]:
@@ -18,19 +14,16 @@ def contradictions(results: Results) -> Iterator[str]:
     yield from _of_dataset(results.dataset)
     for experiment in results.experiments:
         yield from _of_experiment(experiment, results.dataset)
+        yield from _of_figures(experiment, results.dataset)
 
 
 def _of_spec(results: Results) -> Iterator[str]:
     names = [experiment.name for experiment in results.experiments]
     settings = results.spec["experiments"]
-    named = [each.get("name") for each in settings if isinstance(each, dict)] if isinstance(settings, list) else []
-    if named != names or _repeats(names):
+    if [each["name"] for each in settings] != names or _repeats(names):
         yield "its experiments are not those of its spec"
-    reading = results.spec["dataset"]
-    if not isinstance(reading, dict) or not isinstance(reading.get("path"), str):
-        yield "its spec names no data"
-    elif not isinstance(reading.get("missing", []), list) or not isinstance(reading.get("dates", ""), str):
-        yield "its spec does not say how to read the data"
+    if any(each["model"] not in KEYS_OF for each in settings):
+        yield "its spec names an unknown model"
 
 
 def _of_dataset(dataset: DataDescription) -> Iterator[str]:
@@ -41,6 +34,8 @@ def _of_dataset(dataset: DataDescription) -> Iterator[str]:
             yield f"the levels or the range of {feature.name} are impossible"
     if all(feature.constant for feature in dataset.details):
         yield "none of its features varies"
+    if dataset.points and len(dataset.points.x) not in (0, len(dataset.points.y)):
+        yield "its rows to draw are not whole"
 
 
 def _of_experiment(experiment: Experiment, dataset: DataDescription) -> Iterator[str]:
@@ -55,6 +50,12 @@ def _of_experiment(experiment: Experiment, dataset: DataDescription) -> Iterator
     losses = experiment.losses
     if losses and (len(losses.sums) != len(losses.weights) or min(losses.weights, default=0) <= 0):
         yield f"the validation losses of {experiment.name} do not fit their weights"
+
+
+def _of_figures(experiment: Experiment, dataset: DataDescription) -> Iterator[str]:
+    for curve in experiment.curves:
+        if len(curve.y) != len(curve.x):
+            yield f"a curve of {experiment.name} is not whole"
 
 
 def _is_impossible(feature: Feature) -> bool:
@@ -104,17 +105,3 @@ def _is_possible(spread: Spread, features: set[str]) -> bool:
 
 def _repeats(values: Sequence[Hashable]) -> bool:
     return len(set(values)) < len(values)
-
-
-@contextmanager
-def suspecting(*labels: str) -> Iterator[None]:
-    """Any other contradiction shows when the saved results with these labels are used. Users get one sentence."""
-    try:
-        yield
-    except (LookupError, ValueError, TypeError, ArithmeticError, AttributeError, StopIteration) as error:
-        if not labels:
-            raise
-        cause = f"{type(error).__name__}: {one_line(str(error))[:LONGEST_CAUSE]}".rstrip(": ")
-        raise InputError(
-            f"{' or '.join(labels)} is damaged: its parts do not agree ({cause}). Run its spec again."
-        ) from error

@@ -14,7 +14,8 @@ from biasreport.errors import InputError
 from biasreport.results import FORMAT, Results
 from biasreport.stored.consistency import contradictions
 from biasreport.stored.embedding import unpacked
-from biasreport.stored.migration import Fields, migrate
+from biasreport.stored.format_1 import Fields
+from biasreport.stored.migration import migrate
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -24,7 +25,7 @@ _EMBEDDED = re.compile(rb'<script type="application/json" data-results>(.*?)</sc
 
 
 def parse_stored(
-    model: type[M], content: bytes, label: str, newest: int, remedy: str, upgrade: Callable[[Fields], Fields] = dict
+    model: type[M], content: bytes, label: str, newest: int, remedy: str, upgrade: Callable[[Fields], Fields]
 ) -> M:
     """Refuses what a later release wrote before looking at its fields. `upgrade` migrates what an earlier one did."""
     try:

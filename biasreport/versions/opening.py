@@ -79,9 +79,7 @@ class VersionOpener(ExitStack):
         if revision.path.suffix.lower() in SAVED and not _is_json_spec(revision.path, content):
             results = parse_results(content, revision.label)
             html = None if _is_json(revision.path) else content
-            return Version(
-                revision.label, results, is_saved=True, html=html, path=revision.path, commit=revision.commit
-            )
+            return Version(revision.label, results, html=html, path=revision.path, commit=revision.commit)
         loaded = parse_spec(content, revision.path, revision.label)
         live = LiveSpec(loaded, lambda spec: self._run_in(revision, spec), revision.locate_folder)
         results = live.run(loaded)
@@ -125,7 +123,7 @@ def _from_saved_file(label: str, path: Path) -> Version:
     content = path.read_bytes()
     results = parse_results(content, str(path))
     html = _page_beside(path, results) if _is_json(path) else content
-    return Version(label, results, is_saved=True, html=html, path=path)
+    return Version(label, results, html=html, path=path)
 
 
 def _page_beside(path: Path, results: Results) -> bytes | None:

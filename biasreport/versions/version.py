@@ -1,13 +1,11 @@
 """One version of a report, and where it came from."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biasreport.results import Results
-from biasreport.stored.consistency import suspecting
 
 if TYPE_CHECKING:
     from biasreport.spec.loader import LoadedSpec
@@ -29,13 +27,7 @@ class Version:
     label: str  # what messages call it
     results: Results
     live: LiveSpec | None = None  # if the results were made just now
-    is_saved: bool = False  # if they were read from a file
     html: bytes | None = None  # the saved page, if there is one
     path: Path | None = None  # the spec or the saved file, in the working tree
     commit: str | None = None  # if it was taken from a revision
     notes: Sequence[str] = ()
-
-
-def using(*versions: Version) -> AbstractContextManager[None]:
-    """Turns an error that a damaged saved version causes into a message that names it."""
-    return suspecting(*dict.fromkeys(version.label for version in versions if version.is_saved))

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 from workbench import reachable, write
 
-from biasreport.publish import manifest
+from biasreport.publish.manifest import MANIFEST, SITE_FORMAT
 from biasreport.results import FORMAT
 
 HERE = Path(__file__).parent
@@ -23,10 +23,14 @@ PREDICTED = {
 }
 
 
-def test_the_current_formats_have_a_sample():
-    assert json.loads((HERE / f"format-{FORMAT}/results.json").read_bytes())["format"] == FORMAT
-    site = HERE / f"format-{manifest.FORMAT}/site"
-    assert json.loads((site / manifest.MANIFEST).read_bytes())["format"] == manifest.FORMAT
+def format_of(path):
+    return json.loads(path.read_bytes())["format"]
+
+
+def test_every_released_format_has_a_sample():
+    """Today's format may still gain fields, so its sample is frozen with the release that first writes it."""
+    assert {format_of(path) for path in HERE.glob("format-*/results.json")} >= set(range(1, FORMAT))
+    assert {format_of(path) for path in HERE.glob(f"format-*/site/{MANIFEST}")} >= set(range(1, SITE_FORMAT + 1))
 
 
 @pytest.mark.parametrize("sample, experiment", PREDICTED)

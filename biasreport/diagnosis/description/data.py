@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any
+from typing import Any, cast
 
 from biasreport.data.columns.formats import Trained
 from biasreport.data.dataset import Dataset
@@ -12,6 +12,7 @@ from biasreport.diagnosis.curves.points import histogram_of, points_of
 from biasreport.diagnosis.curves.truth import truth_of
 from biasreport.diagnosis.description.sketch import sketch_table
 from biasreport.results import ColumnFormat, DataDescription, Note, RowCounts
+from biasreport.results.spec import ResolvedSpec
 from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
 from biasreport.validation.study import Study
@@ -89,7 +90,7 @@ def _formula_inputs(dataset: Dataset) -> dict[str, str]:
     return dict(sorted(uses, key=lambda use: use[1] == "category"))
 
 
-def resolved_spec(spec: Spec, dataset: Dataset, study: Study, experiments: Sequence[Settings]) -> dict[str, Any]:
+def resolved_spec(spec: Spec, dataset: Dataset, study: Study, experiments: Sequence[Settings]) -> ResolvedSpec:
     """The spec with every default filled in, and columns named as the file spells them."""
     roles, features = dataset.roles, study.features.details
     written = spec.model_dump(mode="json", by_alias=True, exclude={"defaults", "experiments"}, exclude_none=True)
@@ -107,7 +108,7 @@ def resolved_spec(spec: Spec, dataset: Dataset, study: Study, experiments: Seque
         written["report"]["templates"] = _without_machine(spec.report.templates)
     named = zip(spec.experiments, experiments, strict=True)
     written["experiments"] = [{"name": each.name} | settings.as_written() for each, settings in named]
-    return written | {"split": _resolved_split(dataset)}
+    return cast(ResolvedSpec, written | {"split": _resolved_split(dataset)})
 
 
 def _resolved_split(dataset: Dataset) -> dict[str, Any]:

@@ -55,8 +55,8 @@ class Sources:
         self.computed: dict[str, Variable] = {}
         self._dataset, self._levels, self._steps = results.dataset, levels, steps
         self._features = {each.name: each for each in results.dataset.details}
-        self._derive: dict[str, str] = results.spec["dataset"].get("derive", {})
-        self._own_marks = {level_label(str(each)).lower() for each in results.spec["dataset"].get("missing") or ()}
+        self._derive = results.spec["dataset"]["derive"]
+        self._own_marks = {level_label(each).lower() for each in results.spec["dataset"].get("missing", ())}
         self._needs: dict[str, list[str]] = {}  # the arguments behind each computed column
 
     def of(self, name: str) -> Source:
@@ -107,10 +107,8 @@ class Sources:
 
 
 def holds_times(dataset: DataDescription, name: str) -> bool:
-    """Whether a column holds times of day or durations. Format 1 does not say, but its range does."""
-    dates = (each for each in dataset.details if each.name == name and each.kind == "date")
-    is_within_a_day = any(0 <= each.low <= each.high <= 1 for each in dates)
-    return is_within_a_day or bool(dataset.formats.get(name, ColumnFormat()).clock)
+    """Whether a column holds times of day or durations."""
+    return bool(dataset.formats.get(name, ColumnFormat()).clock)
 
 
 def _any_gap(names: list[str]) -> Expression:

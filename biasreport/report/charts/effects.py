@@ -10,6 +10,10 @@ from biasreport.text import counted, listed, number
 
 MOST_BEAMS = 12
 MARGIN = 0.1  # of the effects' range
+OTHER_FEATURES = {
+    "accumulated": "Other things being equal",
+    "at_typical_values": "With the other features at typical values",
+}
 
 
 def features_named(dataset: DataDescription, importance: Importance) -> str:
@@ -53,7 +57,7 @@ def effects(results: Results, experiment: Experiment) -> list[Chart]:
 
     charts = []
     for curve in experiment.curves:
-        if results.migrated_from:
+        if results.methods.effects == "at_typical_values":
             curve = curve.model_copy(update={"lower": [], "upper": []})  # those bound observations, not the effect
         feature = features[curve.feature]
         title = f"Effect of {dataset.label(feature.name)}"
@@ -90,7 +94,7 @@ def _level_marks(dataset: DataDescription, curve: Curve) -> list[Mark]:
 def _caption(results: Results, feature: Feature, curve: Curve) -> str:
     values = defined(curve.y) or [0]
     span = max(values) - min(values)
-    others = "With the other features at typical values" if results.migrated_from else "Other things being equal"
+    others = OTHER_FEATURES[results.methods.effects]
     change = f"moves the prediction by up to {number(span, 3)}" if span else "does not move the prediction"
     caption = f"{others}, it {change}{' on average' if span and curve.split_by else ''}."
     if curve.moves_with:

@@ -15,6 +15,10 @@ PREDICTION_MARGIN = 0.1  # likewise, for predictions
 MOST_RESIDUALS = 0.9
 RESIDUAL_REACH = 4  # times the size that most residuals stay under
 REFIT_STRIDE = 3  # refits are stored at every third x
+REFITTED_TO = {
+    "redrawn_noise": "the same inputs, with the noise drawn again",
+    "resampled_rows": "resampled training rows",
+}
 PATTERNS = {
     "residual_pattern": " They show a pattern that the model misses.",
     "uneven_noise": " Their size is uneven.",
@@ -111,8 +115,9 @@ def refits(results: Results, experiment: Experiment) -> list[Chart]:
     fan = [Mark("faint", curve.x[::REFIT_STRIDE], y, "variance") for y in curve.refits]
     fan[0] = replace(fan[0], label="refits")
     marks = [*outside_training(feature, curve.x), *fan, Mark("line", curve.x, curve.y, "model", "fit")]
-    source = "resampled training rows" if results.migrated_from else "the same inputs, with the noise drawn again"
-    caption = f"{len(fan)} fits to {source}. The wider they fan out, the higher the variance."
+    caption = (
+        f"{len(fan)} fits to {REFITTED_TO[results.methods.refits]}. The wider they fan out, the higher the variance."
+    )
     x, y = fit_frame(dataset, feature, curve, feature_axis(dataset, feature, experiment))
     return [Chart("How much the fit could move", caption, x, y, marks)]
 

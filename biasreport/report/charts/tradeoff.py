@@ -79,7 +79,7 @@ def _stacked(parts: Sequence[Decomposition], *, is_split: bool) -> list[Mark]:
 
 def _parts_said(results: Results, part: Decomposition) -> str:
     if part.noise is None:
-        source = "Over refits to resampled rows" if results.migrated_from else "For this model"
+        source = "Over refits to resampled rows" if results.methods.refits == "resampled_rows" else "For this model"
         rest = number(part.bias2_plus_noise, 3)
         return f"{source}, variance is {number(part.variance, 3)} and bias² + noise {rest}."
     bias2, variance, noise = (number(size, 2) for size in (part.bias2, part.variance, part.noise))

@@ -43,7 +43,7 @@ def trial(results: Results, settings: Sequence[str], command: Sequence[str] = ()
 
 def _edited_spec(results: Results, experiment: Experiment, step: NextStep) -> list[Block]:
     """The whole experiment with the edit made, so that nothing in `defaults` or in the old entry can spoil it."""
-    edited = results.settings(experiment.name) | step.dataset | step.edit
+    edited = {**results.settings(experiment.name), **step.edit}
     keys = {key: value for key, value in edited.items() if value is not None}
     if len(results.experiments) == 1:
         place = "Paste this into the spec, in place of any experiments that it has."
@@ -84,7 +84,7 @@ def _without_an_edit(results: Results, experiment: Experiment) -> str:
 
 def _beaten(results: Results, evidence: Evidence, remedy: str) -> str:
     lowest = f"Another model reached a validation RMSE of {number(rmse(evidence.floor), 3)}"
-    if results.migrated_from:
+    if not results.methods.tests_gains:
         return f"{lowest}. Run the spec again to get the edit that leads there."
     if evidence.floor_model == "own":
         return f"{lowest}: the lowest in this experiment's own grid. `select: min` takes that one."

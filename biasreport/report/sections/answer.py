@@ -123,6 +123,6 @@ def _caveat(results: Results) -> str:
         is_scored = results.best.selected.test_cost is not None
         return "" if is_scored else "The model has no finite value on some test rows, so they give it no score."
     was_chosen = len(results.best.grid) > 1 or len(results.experiments) > 1
-    if was_chosen or results.settings(results.best_experiment).get("model") == "auto":
+    if was_chosen or results.settings(results.best_experiment)["model"] != results.best.selected.model:
         return "There are no test rows, and the validation rows also chose the model, so its error is optimistic."
     return "There are no test rows."

@@ -48,7 +48,7 @@ def _found(results: Results) -> list[list[str]]:
 
 def _source(results: Results) -> list[str]:
     dataset, keys = results.dataset, results.spec["dataset"]
-    if dataset.truth:
+    if dataset.truth and "simulate" in keys:
         return [
             "Simulated",
             f"{keys['simulate']['truth']}, plus noise of standard deviation {number(dataset.truth.noise)}",

@@ -61,7 +61,7 @@ def _conclusion(results: Results, experiment: Experiment, evidence: Evidence) ->
         case "unclear":
             rows = counted(results.dataset.rows.used - results.dataset.rows.test, "row")
             return DOUBTS.get(evidence.doubt or "", f"On {rows}, that may be luck.")
-    if (evidence.ratio or 1) <= LITTLE_TO_GAIN or results.migrated_from:
+    if (evidence.ratio or 1) <= LITTLE_TO_GAIN or not results.methods.tests_gains:
         return "So another model has little to gain."
     return "These rows do not confirm that difference."
 

@@ -30,7 +30,7 @@ def what_matters(results: Results, experiment: Experiment) -> list[Block]:
         Beside(_ranking(results, experiment), chart) for chart in effects.importance(results.dataset, experiment)
     ]
     curves = effects.effects(results, experiment)
-    legend = [Paragraph(HOW_TO_READ_EFFECTS, "aside")] if curves and not results.migrated_from else []
+    legend = [Paragraph(HOW_TO_READ_EFFECTS, "aside")] if curves and results.methods.effects == "accumulated" else []
     return [*ranking, *legend, *figures([*curves, *path])]
 
 
