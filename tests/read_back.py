@@ -35,17 +35,17 @@ def read_file(path, wanted=(), **keys):
 
     def read(kinds, formats):
         tallies, values, lines, faults = defaultdict(Tally), defaultdict(list), [], []
-        for piece in table.pieces:
+        for chunk in table.chunks:
             before = 0
-            for batch in piece.batches(range(len(positions))):
+            for batch in chunk.batches(range(len(positions))):
                 for name, cells in zip(positions, batch, strict=True):
                     parsed, tally = read_column(cells, kinds[name], formats[0][name])
                     tallies[name].add(tally)
                     values[name] += parsed.values.tolist()
                     if fault := column_fault(parsed, kinds[name], "feature", logged=False):
-                        faults.append(describe(piece.locate(before + fault.row), name, cells, fault))
+                        faults.append(describe(chunk.locate(before + fault.row), name, cells, fault))
                 before += len(batch[0])
-            lines += piece.lines(np.arange(before)).tolist()
+            lines += chunk.lines(np.arange(before)).tolist()
         return (values, lines, faults), [tallies]
 
     settled = settle([table], reading, list(positions), [glance(table, positions, reading)], decide, read)

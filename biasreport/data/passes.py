@@ -61,7 +61,7 @@ class _Source:
             raise self._changed()
 
     def _changed(self) -> InputError:
-        return InputError(f"{self.surveyed.chunk.label} changed while it was being read. Run again once it is saved.")
+        return InputError(f"{self.surveyed.reader.label} changed while it was being read. Run again once it is saved.")
 
 
 class Passes:

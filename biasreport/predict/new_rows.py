@@ -65,8 +65,8 @@ class NewRows:
     def batches(self) -> Iterator[list[pa.Array]]:
         """The cells of all the table's columns, a batch at a time."""
         with reading_errors(self.table.label):
-            for piece in self.table.pieces:
-                yield from piece.batches(range(len(self.formats)))
+            for chunk in self.table.chunks:
+                yield from chunk.batches(range(len(self.formats)))
 
     def read(self, cells: list[pa.Array]) -> NewValues:
         """The wanted columns of one of those batches."""
@@ -207,13 +207,13 @@ class _Scan:
         tallies: dict[str, Tally] = defaultdict(Tally)
         fault = None
         with reading_errors(self.table.label):
-            for piece in self.table.pieces:
+            for chunk in self.table.chunks:
                 rows_before = 0
-                for cells in piece.batches([columns.index(name) for name in names]):
+                for cells in chunk.batches([columns.index(name) for name in names]):
                     batch = Batch(dict(zip(names, cells, strict=True)), formats[0], derived)
                     bad = batch.first_bad_cell([*self.uses, *batch.inputs_of(derived.values())])
                     if bad and not fault:
-                        place = f"{self.table.label}, {piece.locate(rows_before + bad.fault.row)}"
+                        place = f"{self.table.label}, {chunk.locate(rows_before + bad.fault.row)}"
                         fault = bad.message(place, fitted=True)
                     for name, tally in batch.tallies.items():
                         tallies[name].add(tally)

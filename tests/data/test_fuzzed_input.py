@@ -11,7 +11,7 @@ from biasreport.data.columns.spelling import read_number
 from biasreport.data.columns.units import split_unit
 from biasreport.data.readers.delimited import read_text
 from biasreport.data.readers.octave import read_octave
-from biasreport.data.readers.stretches import TextSource
+from biasreport.data.readers.text_chunks import TextSource
 from biasreport.spec.loader import parse_spec
 from biasreport.spec.reading import Reading
 
@@ -56,8 +56,8 @@ def outcomes(read, inputs, refusal=InputError):
 def test_tables():
     def read(text):  # without `open_table`, which would call any crash a damaged file
         table = read_text("data", TextSource(text.encode()), Reading(), ["y"])
-        rows = sum(len(batch[0]) for batch in table.pieces[0].batches(range(len(table.names))))
-        assert not rows or table.pieces[0].locate(rows - 1).startswith("line")
+        rows = sum(len(batch[0]) for batch in table.chunks[0].batches(range(len(table.names))))
+        assert not rows or table.chunks[0].locate(rows - 1).startswith("line")
 
     tables = (text for mark in ",; " for text in damaged(TABLE.replace(",", mark), 400))
     assert outcomes(read, tables) == {"read", "refused"}
@@ -94,9 +94,9 @@ def test_the_layout_finder_never_loses_a_row_in_silence():
     def read(lines):
         text = "\n".join(lines).replace(",", dice.choice(",;\t "))
         found = read_text("data", TextSource(text.encode()), Reading(), dice.choice([["y"], []]))
-        (piece,) = found.pieces
-        rows = sum(len(batch[0]) for batch in piece.batches([0]))
-        assert set(table) <= {lines[line - 1] for line in piece.lines(np.arange(rows))}, text
+        (chunk,) = found.chunks
+        rows = sum(len(batch[0]) for batch in chunk.batches([0]))
+        assert set(table) <= {lines[line - 1] for line in chunk.lines(np.arange(rows))}, text
 
     assert outcomes(read, (noise(5) + table + noise(3) for _ in range(800 * SCALE))) == {"read", "refused"}
 

@@ -1,7 +1,6 @@
 """A column of Arrow cells to floats: numbers, days or level codes, with NaN for a missing value.
 
-Arrow does the regular cases at once; Python sees only the distinct values that are left. Nothing here turns a
-Python object into an Arrow one or calls `Array.to_numpy`: both import pandas where it is installed, at 0.3 s.
+Arrow does the regular cases at once; Python sees only the distinct values that are left.
 """
 
 from collections import Counter
@@ -11,8 +10,10 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from biasreport.data.columns import spelling
+from biasreport.data.columns.arrow import floats
 from biasreport.data.columns.dates import SECONDS_A_DAY, DateStyle, read_date
 from biasreport.data.columns.missing_codes import without_codes
 from biasreport.data.columns.units import CURRENCY_CODES, is_known_unit, split_unit
@@ -63,17 +64,6 @@ class Parsed:
     distinct_with_unit: int = 0
 
 
-def floats(cells: pa.Array) -> np.ndarray:
-    """Cells of a numeric or boolean type as floats, with NaN for null."""
-    is_double = cells.type == pa.float64()  # then pyarrow.compute, which is slow to import, is not needed
-    numbers = cells if is_double else cells.cast(pa.float64(), safe=False)
-    if not len(numbers):
-        return np.zeros(0)
-    if not numbers.null_count:
-        return np.frombuffer(numbers.buffers()[1], float, len(numbers), 8 * numbers.offset)
-    return pa.RecordBatch.from_arrays([numbers], ["cells"]).to_tensor(null_to_nan=True).to_numpy().ravel()
-
-
 def is_number_type(cells: pa.Array) -> bool:
     """Whether the file's own type for these cells is one of numbers."""
     return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_null(cells.type)
@@ -95,8 +85,6 @@ def distinct(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 def matches(written: pa.Array, pattern: str) -> np.ndarray:
     """Which texts hold the RE2 pattern."""
-    import pyarrow.compute as pc
-
     return floats(pc.match_substring_regex(written, pattern)) == 1
 
 
@@ -148,8 +136,6 @@ def without(parsed: Parsed, codes: list[float], cells: pa.Array) -> Parsed:
 
 
 def _written_numbers(cells: pa.Array, form: Format) -> Parsed:
-    import pyarrow.compute as pc
-
     cells = pc.utf8_trim_whitespace(cells)
     plain = pc.and_kleene(pc.match_substring_regex(cells, _PLAIN_NUMBER.format(form.decimal)), cells.is_valid())
     is_plain = floats(plain) == 1

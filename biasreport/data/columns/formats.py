@@ -48,7 +48,7 @@ def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int 
     if table.only_numbers:
         return {name: Tally(numbers=1) for name in positions}
     with reading_errors(table.label):
-        batches = (batch for piece in table.pieces for batch in piece.batches(list(positions.values())))
+        batches = (batch for chunk in table.chunks for batch in chunk.batches(list(positions.values())))
         first = {name: column[:rows] for name, column in zip(positions, next(batches, []), strict=False)}
         tallies = {name: read_column(cells, "number", Format(reading.missing))[1] for name, cells in first.items()}
         for name, form in choose_formats([table], reading, [tallies], first)[0].items():

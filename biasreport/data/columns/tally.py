@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from biasreport.data.columns import cells, spelling
 from biasreport.data.columns.dates import CLOCK_SHAPES, DateClues, looks_like_date
@@ -124,8 +125,6 @@ def _tally_dates(column: pa.Array, parsed: cells.Parsed) -> Tally | None:
 
 
 def _date_clues(written: pa.Array) -> DateClues:
-    import pyarrow.compute as pc
-
     clues = DateClues()
     unclear = written.filter(pc.invert(pc.match_substring_regex(written, r"^\s*\d{4}[-/.]")))
     if not len(unclear):
@@ -174,7 +173,5 @@ def _decimal_votes(written: pa.Array, *, with_units: bool) -> Counter[str]:
     votes = poll(written[:_FIRST_VOTERS])
     if votes["."] + votes[","] >= _DECISIVE_VOTES:
         return votes
-    import pyarrow.compute as pc
-
     marked = written.filter(pc.match_substring_regex(written, "[.,]"))
     return poll(marked[:: len(marked) // _VOTERS + 1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biasreport.data.evidence.rereading import rows_in_piece
+from biasreport.data.evidence.rereading import rows_in_chunk
 from biasreport.data.readers.table import Table, reading_errors
 from biasreport.data.rows.exclusions import Line, file_names, has_one_file
 from biasreport.data.rows.survey import Survey
@@ -37,11 +37,11 @@ def find_places(tables: Sequence[Table], survey: Survey, index: np.ndarray) -> l
     owners = np.searchsorted(ends, index, "right")
     places = {}
     for owner in np.unique(owners).tolist():
-        chunk = survey.chunks[owner].chunk
+        reader = survey.chunks[owner].reader
         own = index[owners == owner]
-        rows = rows_in_piece(survey.chunks[owner])[own - (ends[owner] - sizes[owner])]
-        with reading_errors(chunk.label):
-            numbers = chunk.piece.lines(rows)
+        rows = rows_in_chunk(survey.chunks[owner])[own - (ends[owner] - sizes[owner])]
+        with reading_errors(reader.label):
+            numbers = reader.chunk.lines(rows)
         for each, number in zip(own.tolist(), numbers.tolist(), strict=True):
-            places[each] = Place(number, files[chunk.table])
+            places[each] = Place(number, files[reader.table])
     return [places[each] for each in index.tolist()]

@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from biasreport.data.columns.arrow import flagged
 from biasreport.data.readers.table import Table, reading_errors
-from biasreport.data.rows.batch import flagged
 from biasreport.data.rows.survey import Survey, SurveyedChunk
 
 
-def rows_in_piece(surveyed: SurveyedChunk) -> np.ndarray:
-    """Where each of the chunk's used rows is in its piece."""
+def rows_in_chunk(surveyed: SurveyedChunk) -> np.ndarray:
+    """Where each of the chunk's used rows is in it."""
     if surveyed.marks.sum() == surveyed.read:
         return np.arange(surveyed.read)
-    chunk = surveyed.chunk
+    reader = surveyed.reader
     found = [np.zeros(0, int)]
-    for selection in chunk.selections():
+    for selection in reader.selections():
         if len(selection.rows):
-            used = chunk.usable(selection.batch)
+            used = reader.usable(selection.batch)
             if surveyed.drops_gaps:
-                used &= chunk.rows(selection.batch).is_complete
+                used &= reader.rows(selection.batch).is_complete
             found.append(selection.rows[used])
     return np.concatenate(found)
 
@@ -30,13 +30,13 @@ def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) ->
     for surveyed in survey.chunks:
         if not surveyed.marks.any():
             continue
-        table = tables[surveyed.chunk.table]
+        table = tables[surveyed.reader.table]
         position = positions_in(table)
         is_used = np.zeros(surveyed.read, bool)
-        is_used[rows_in_piece(surveyed)] = True
+        is_used[rows_in_chunk(surveyed)] = True
         start = 0
         with reading_errors(table.label):
-            for cells in surveyed.chunk.piece.batches([position[name] for name in names]):
+            for cells in surveyed.reader.chunk.batches([position[name] for name in names]):
                 end = start + len(cells[0])
                 yield [flagged(column, is_used[start:end]) for column in cells]
                 start = end

@@ -1,15 +1,17 @@
 """MAT, Octave and npz files: named arrays, laid side by side as columns."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from biasreport.data.columns.arrow import number_cells
 from biasreport.data.readers.array_files import load_variables
-from biasreport.data.readers.table import BYTES_A_CELL, Part, ReadingNote, Table, batch_rows
+from biasreport.data.readers.memory import open_in_memory
+from biasreport.data.readers.table import Part, ReadingNote, Table
 from biasreport.errors import InputError
 from biasreport.text import listed
 
@@ -19,34 +21,12 @@ _SUFFIXES: dict[Part, str] = {"validation": "val", "test": "test"}
 _ARROW_TICKS = ("s", "ms", "us", "ns")
 
 
-@dataclass(frozen=True)
-class Vectors:
-    """Columns that are held in memory."""
-
-    vectors: list[np.ndarray]
-
-    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The cells of these columns, a bounded number of rows at a time."""
-        step = batch_rows(len(columns))
-        for start in range(0, len(self.vectors[0]), step):
-            yield [_cells(self.vectors[column][start : start + step]) for column in columns]
-
-    def lines(self, rows: np.ndarray) -> np.ndarray:
-        """The rows, counted from 1."""
-        return rows + 1
-
-    def locate(self, row: int) -> str:
-        """Where a user finds the row."""
-        return f"row {row + 1}"
-
-
 def _cells(values: np.ndarray) -> pa.Array:
     if values.dtype.kind in "USM":
         return pa.array(values.astype(str))
     if values.dtype.kind == "m":
         return pa.array(values if np.datetime_data(values.dtype)[0] in _ARROW_TICKS else values.astype("m8[s]"))
-    numbers = np.ascontiguousarray(values, dtype=float)
-    return pa.Array.from_buffers(pa.float64(), len(numbers), [None, pa.py_buffer(numbers)])
+    return number_cells(values)
 
 
 def open_arrays(path: Path, head: bytes, wanted: Sequence[str]) -> list[Table]:
@@ -127,12 +107,5 @@ def _table(label: str, arrays: Arrays, rows: int, x: str | None) -> Table:
         if clash := columns.keys() & set(variables[name]):
             raise InputError(f"{label}: {listed(clash)} is both a variable and a matrix's column. Rename one.")
         columns |= zip(variables[name], vectors, strict=True)
-    return Table(
-        label,
-        names=list(columns),
-        pieces=[Vectors(list(columns.values()))],
-        size=BYTES_A_CELL * rows * len(columns),
-        notes=[],
-        features=variables.get(x or ""),
-        variables=variables,
-    )
+    table = open_in_memory({name: _cells(values) for name, values in columns.items()})
+    return replace(table, label=label, notes=[], features=variables.get(x or ""), variables=variables)

@@ -12,9 +12,9 @@ from biasreport.data.readers.layout import TableLayout, find_layout
 from biasreport.data.readers.records import Dialect
 from biasreport.data.readers.sample import DELIMITERS, STARTS_WITH_A_NUMBER, choose_delimiter, split_sample
 from biasreport.data.readers.shape import RowShape
-from biasreport.data.readers.stretches import Stretch, TextSource, cut_into_stretches
 from biasreport.data.readers.subtotals import subtotal_lines
 from biasreport.data.readers.table import ReadingNote, Table
+from biasreport.data.readers.text_chunks import TextChunk, TextSource, cut_into_chunks
 from biasreport.errors import InputError
 from biasreport.spec.reading import Reading
 from biasreport.text import find_encoding, listed
@@ -64,11 +64,11 @@ def read_text(
     names, shape = layout.names, layout.shape
     named = max((n for n, name in enumerate(names, 1) if name), default=len(names))
     dialect = Dialect(label, delimiter, len(names), named, shape.fields, tuple(shape.kinds), line_word)
-    pieces, skipped = _pieces_without_totals(source, dialect, layout.skip, shape)
+    chunks, skipped = _chunks_without_totals(source, dialect, layout.skip, shape)
     notes = [*layout.notes, *skipped]
     if line_word == "line":
         notes.insert(0, ReadingNote("format", f"separated by {DELIMITERS.get(delimiter, repr(delimiter))}"))
-    return Table(label, names, pieces, 0, notes, decimal=reading.decimal, is_text=True, semicolons=delimiter == ";")
+    return Table(label, names, chunks, 0, notes, decimal=reading.decimal, is_text=True, semicolons=delimiter == ";")
 
 
 def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequence[str]) -> tuple[str, TableLayout]:
@@ -104,23 +104,23 @@ def _refuse_other_formats(label: str, start: str) -> None:
         raise InputError(f"{label}: this is a Git LFS pointer, not the data. Run `git lfs pull`.")
 
 
-def _pieces_without_totals(
+def _chunks_without_totals(
     source: TextSource, dialect: Dialect, skip: int, shape: RowShape
-) -> tuple[list[Stretch], list[ReadingNote]]:
-    pieces, mentions_a_total = cut_into_stretches(source, dialect, skip)
-    tail = read_tail(pieces[-1])
+) -> tuple[list[TextChunk], list[ReadingNote]]:
+    chunks, mentions_a_total = cut_into_chunks(source, dialect, skip)
+    tail = read_tail(chunks[-1])
     word = dialect.line_word
     notes = []
     end_line = labelled_footer_line(tail, shape, dialect.named)
-    pieces[-1] = replace(pieces[-1], end_line=end_line)
-    if lines := subtotal_lines(pieces, shape, mentions_a_total=mentions_a_total or tail.mentions_a_total):
-        ends = [piece.first_line for piece in pieces[1:]] + [lines[-1] + 1]
-        for n, (piece, end) in enumerate(zip(pieces, ends, strict=True)):
-            pieces[n] = replace(piece, subtotals=tuple(line for line in lines if piece.first_line <= line < end))
+    chunks[-1] = replace(chunks[-1], end_line=end_line)
+    if lines := subtotal_lines(chunks, shape, mentions_a_total=mentions_a_total or tail.mentions_a_total):
+        ends = [chunk.first_line for chunk in chunks[1:]] + [lines[-1] + 1]
+        for n, (chunk, end) in enumerate(zip(chunks, ends, strict=True)):
+            chunks[n] = replace(chunk, subtotals=tuple(line for line in lines if chunk.first_line <= line < end))
         places = f"{word}{'s' if len(lines) > 1 else ''} {listed(map(str, lines), _LINES_NAMED)}"
         notes.append(ReadingNote("skipped", f"totals on {places} skipped"))
-    end_line = line_of_sums(pieces, tail, shape) or end_line
+    end_line = line_of_sums(chunks, tail, shape) or end_line
     if end_line:
-        pieces[-1] = replace(pieces[-1], end_line=end_line)
+        chunks[-1] = replace(chunks[-1], end_line=end_line)
         notes.append(ReadingNote("skipped", f"totals or notes from {word} {end_line} on skipped"))
-    return pieces, notes
+    return chunks, notes

@@ -10,14 +10,14 @@ from biasreport.data.columns.spelling import read_number
 from biasreport.data.columns.units import split_unit
 from biasreport.data.readers.sample import Sample, split_sample
 from biasreport.data.readers.shape import Row, RowShape, cell_kind
-from biasreport.data.readers.stretches import Stretch, mentions_a_total
 from biasreport.data.readers.subtotals import MEAN_WORDS, STATISTIC_WORDS, SUM_WORDS, amounts
+from biasreport.data.readers.text_chunks import TextChunk, mentions_a_total
 
 FEWEST_SUMMED_ROWS = 10  # with fewer, as in 1, 1, 2, 4, 8, 16, a sum may well be chance
 
 _SUMMARY = re.compile(rf"(grand |sub-? ?)?({SUM_WORDS})|{MEAN_WORDS}|{STATISTIC_WORDS}")
 _ALSO_NAMES = ("min", "max", "sd", "sem", "count")
-_END_MARKS = ("```", "\x1a")  # of a Markdown block, and of a DOS file
+_END_MARKS = ("```", "\x1a")  # of a Markdown batch, and of a DOS file
 _TAIL_CHARACTERS = 2**15
 _MOST_ROWS = 30
 _COMPARED_ROWS = 100
@@ -32,18 +32,18 @@ class Tail:
     sample: Sample
     first_line: int
     is_whole_table: bool
-    mentions_a_total: bool  # anywhere in the last stretch
+    mentions_a_total: bool  # anywhere in the last chunk
 
 
-def read_tail(last: Stretch) -> Tail:
-    """Reads the last stretch to its end, and keeps that."""
+def read_tail(last: TextChunk) -> Tail:
+    """Reads the last chunk to its end, and keeps that."""
     text = ""
     end_line = last.first_line
     has_total = False
-    for block, line in last.blocks():
-        text = (text + block[-_TAIL_CHARACTERS:])[-_TAIL_CHARACTERS:]
-        end_line = line + block.count("\n")
-        has_total = has_total or mentions_a_total(block.encode())
+    for batch, line in last.texts():
+        text = (text + batch[-_TAIL_CHARACTERS:])[-_TAIL_CHARACTERS:]
+        end_line = line + batch.count("\n")
+        has_total = has_total or mentions_a_total(batch.encode())
     is_cut = len(text) == _TAIL_CHARACTERS
     if is_cut:
         text = text.partition("\n")[2]
@@ -53,14 +53,14 @@ def read_tail(last: Stretch) -> Tail:
     return Tail(sample, end_line - text.count("\n"), is_whole_table=not is_cut, mentions_a_total=has_total)
 
 
-def line_of_sums(pieces: Sequence[Stretch], tail: Tail, shape: RowShape) -> int | None:
-    """The line of the last row that the pieces have, if it has no label but sums the rows above it."""
-    last = pieces[-1]
+def line_of_sums(chunks: Sequence[TextChunk], tail: Tail, shape: RowShape) -> int | None:
+    """The line of the last row that the chunks have, if it has no label but sums the rows above it."""
+    last = chunks[-1]
     lines = [tail.first_line + start for start in tail.sample.starts]
     rows = [row for row, line in zip(tail.sample.rows, lines, strict=True) if line < (last.end_line or line + 1)]
     if not rows or lines[len(rows) - 1] in last.subtotals:
         return None
-    if _may_hold_sums(rows, shape, is_whole_table=tail.is_whole_table) and _holds_sums(pieces, shape):
+    if _may_hold_sums(rows, shape, is_whole_table=tail.is_whole_table) and _holds_sums(chunks, shape):
         return lines[len(rows) - 1]
     return None
 
@@ -110,10 +110,10 @@ def _size(cell: str) -> float:
     return abs(read_number(number, ".") or read_number(number, ",") or 0)
 
 
-def _holds_sums(pieces: Sequence[Stretch], shape: RowShape) -> bool:
+def _holds_sums(chunks: Sequence[TextChunk], shape: RowShape) -> bool:
     """Whether each number in the last row is the sum of those above it."""
-    columns = [position for position in shape.numeric if position < pieces[0].dialect.width]
-    batches = (amounts(batch) for piece in pieces for batch in piece.batches(columns)) if columns else ()
+    columns = [position for position in shape.numeric if position < chunks[0].dialect.width]
+    batches = (amounts(batch) for chunk in chunks for batch in chunk.batches(columns)) if columns else ()
     sums = np.zeros(len(columns))
     are_whole = np.ones(len(columns), bool)
     last = np.full(len(columns), np.nan)

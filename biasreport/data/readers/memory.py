@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from biasreport.data.readers.table import BATCH_ROWS, BYTES_A_CELL, ReadingNote, Table, batch_rows, plain_column
+from biasreport.data.columns.arrow import number_cells
+from biasreport.data.readers.table import BATCH_ROWS, BYTES_A_CELL, Chunk, ReadingNote, Table, batch_rows, plain_column
 from biasreport.errors import InputError
 from biasreport.text import one_line
 
@@ -15,36 +16,26 @@ LABEL = "the table"
 
 
 @dataclass(frozen=True)
-class RowsInMemory:
+class RowsInMemory(Chunk):
     """A run of a table's rows."""
 
     rows: pa.Table
-    first_row: int
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The cells of these columns, a bounded number of rows at a time."""
         step = batch_rows(len(columns))
         for start in range(0, len(self.rows), step):
             yield [_cells(self.rows.column(column).slice(start, step)) for column in columns]
-
-    def lines(self, rows: np.ndarray) -> np.ndarray:
-        """Rows are counted from 1, as in a Parquet file."""
-        return self.first_row + rows + 1
-
-    def locate(self, row: int) -> str:
-        """Where a user finds this piece's row."""
-        return f"row {self.first_row + row + 1}"
 
     def __reduce__(self) -> tuple[object, ...]:
         """A pickled slice would take its whole table to the cluster. Arrow's stream format takes only its rows."""
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, self.rows.schema) as stream:
             stream.write_table(self.rows)
-        return _from_stream, (sink.getvalue(), self.first_row)
+        return _from_stream, (self.first_line, sink.getvalue())
 
 
-def _from_stream(content: pa.Buffer, first_row: int) -> RowsInMemory:
-    return RowsInMemory(pa.ipc.open_stream(content).read_all(), first_row)
+def _from_stream(first_line: int, content: pa.Buffer) -> RowsInMemory:
+    return RowsInMemory(first_line, pa.ipc.open_stream(content).read_all())
 
 
 def open_in_memory(data: object) -> Table:
@@ -55,11 +46,11 @@ def open_in_memory(data: object) -> Table:
         raise InputError(f"The table cannot be read: {one_line(str(error)).rstrip('.')}.") from None
     if not table.num_columns:
         raise InputError("The table has no columns.")
-    pieces = [RowsInMemory(table.slice(start, BATCH_ROWS), start) for start in range(0, len(table), BATCH_ROWS)]
+    chunks = [RowsInMemory(start + 1, table.slice(start, BATCH_ROWS)) for start in range(0, len(table), BATCH_ROWS)]
     return Table(
         label=LABEL,
         names=[name.strip() for name in table.column_names],
-        pieces=pieces,
+        chunks=chunks,
         size=BYTES_A_CELL * len(table) * table.num_columns,
         notes=[ReadingNote("format", "a table in memory")],
         only_numbers=all(pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in table.schema.types),
@@ -93,8 +84,8 @@ def _column(name: str, values: Any) -> pa.Array | pa.ChunkedArray:
         return values
     if isinstance(values, str) or not hasattr(values, "__len__") or getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} is not a column. Give it as a list or an array of one dimension")
-    if type(values) is np.ndarray and values.dtype == np.float64:  # `pa.array` imports pandas where it is installed
-        return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return number_cells(values)
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers among words: read as the cells of a CSV file are

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from biasreport.data.readers.table import BATCH_ROWS, BYTES_A_CELL, ReadingNote, Table, batch_rows, plain_column
+from biasreport.data.columns.arrow import number_cells
+from biasreport.data.readers.table import BATCH_ROWS, BYTES_A_CELL, Chunk, ReadingNote, Table, batch_rows, plain_column
 from biasreport.errors import InputError
 from biasreport.text import listed
 
@@ -29,8 +30,7 @@ class RangeIndex:
 
     def cells(self, first_row: int, rows: int) -> pa.Array:
         """Its values in so many rows."""
-        values = self.start + self.step * np.arange(first_row, first_row + rows, dtype=np.int64)
-        return pa.Array.from_buffers(pa.int64(), rows, [None, pa.py_buffer(values)])
+        return number_cells(self.start + self.step * np.arange(first_row, first_row + rows))
 
 
 @dataclass(frozen=True)
@@ -41,26 +41,22 @@ class PartitionKey:
 
     def cells(self, first_row: int, rows: int) -> pa.Array:
         """Its values in so many rows."""
-        encoded = self.value.encode()
-        offsets = np.arange(rows + 1, dtype=np.int32) * len(encoded)
-        return pa.Array.from_buffers(pa.string(), rows, [None, pa.py_buffer(offsets), pa.py_buffer(encoded * rows)])
+        return pa.repeat(self.value, rows)
 
 
 @dataclass(frozen=True)
-class RowGroups:
+class RowGroups(Chunk):
     """Some row groups of a file. The `implied` columns follow those that it stores."""
 
     path: Path
     groups: list[int]
-    first_row: int
     implied: list[RangeIndex | PartitionKey]
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The cells of these columns, a bounded number of rows at a time."""
         with pq.ParquetFile(self.path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
             stored = file.schema_arrow.names
             names = [stored[column] for column in columns if column < len(stored)] or stored[:1]
-            row = self.first_row
+            row = self.first_line - 1
             for batch in file.iter_batches(batch_rows(len(columns)), self.groups, names, use_threads=False):
                 yield [
                     plain_column(batch.column(stored[column]))
@@ -69,14 +65,6 @@ class RowGroups:
                     for column in columns
                 ]
                 row += len(batch)
-
-    def lines(self, rows: np.ndarray) -> np.ndarray:
-        """The rows of the file, counted from 1."""
-        return self.first_row + rows + 1
-
-    def locate(self, row: int) -> str:
-        """Where a user finds the row."""
-        return f"row {self.first_row + row + 1}"
 
 
 def open_parquet(path: Path) -> Table:
@@ -88,17 +76,17 @@ def open_parquet(path: Path) -> Table:
         raise InputError(f"{path}: more than one column is named {listed(twice)}. Rename them.")
     keys = _partition_keys(path)
     implied = {name: each for name, each in (_range_index(schema, metadata) | keys).items() if name not in schema.names}
-    pieces: list[RowGroups] = []
+    chunks: list[RowGroups] = []
     rows = 0
     for group in range(metadata.num_row_groups):
-        if not pieces or rows - pieces[-1].first_row >= BATCH_ROWS:
-            pieces.append(RowGroups(path.absolute(), [], rows, list(implied.values())))
-        pieces[-1].groups.append(group)
+        if not chunks or rows + 1 - chunks[-1].first_line >= BATCH_ROWS:
+            chunks.append(RowGroups(rows + 1, path.absolute(), [], list(implied.values())))
+        chunks[-1].groups.append(group)
         rows += metadata.row_group(group).num_rows
     names = ["" if name.startswith(_UNNAMED_INDEX) else name.strip() for name in [*schema.names, *implied]]
     only_numbers = not keys and all(pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in schema.types)
     size = BYTES_A_CELL * rows * len(names)
-    return Table(str(path), names, pieces, size, [ReadingNote("format", "Parquet")], only_numbers=only_numbers)
+    return Table(str(path), names, chunks, size, [ReadingNote("format", "Parquet")], only_numbers=only_numbers)
 
 
 def _range_index(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[str, RangeIndex]:

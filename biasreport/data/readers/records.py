@@ -1,4 +1,4 @@
-"""Blocks of delimited text to columns of cells. Arrow parses regular blocks; `csv` tidies the others first."""
+"""Batches of delimited text to columns of cells. Arrow parses regular batches; `csv` tidies the others first."""
 
 import csv
 import io
@@ -14,21 +14,21 @@ import pyarrow.csv
 from biasreport.data.readers.shape import cell_kind
 from biasreport.errors import InputError, ReadingError
 
-BLOCK = 2**22  # characters, or bytes
+BATCH_BYTES = 2**22  # characters, or bytes
 _QUOTE_REMEDY = 'Close or remove it, or write "" inside a quoted value.'
 
 
 def whole_records(file: TextIO) -> Iterator[str]:
-    """Blocks of text that end where a record does. A stray quote delays the cut by one block at most."""
-    while block := file.read(BLOCK):
-        lines = [block]
-        quotes = block.count('"') if '"' in block else 0  # the search is far quicker than the count
+    """Batches of text that end where a record does. A stray quote delays the cut by one batch at most."""
+    while batch := file.read(BATCH_BYTES):
+        lines = [batch]
+        quotes = batch.count('"')
         extra = 0
         while line := file.readline():
             lines.append(line)
             quotes += line.count('"')
             extra += len(line)
-            if quotes % 2 == 0 or extra >= BLOCK:
+            if quotes % 2 == 0 or extra >= BATCH_BYTES:
                 break
         yield "".join(lines)
 
@@ -59,25 +59,25 @@ class Dialect:
     with_values: tuple[int, ...]  # the columns of numbers or dates
     line_word: str = "line"
 
-    def columns(self, block: str, first_line: int) -> list[pa.Array]:
-        """Every column of the block as text, without its blank rows."""
-        columns = self._regular(block)
+    def columns(self, batch: str, first_line: int) -> list[pa.Array]:
+        """Every column of the batch as text, without its blank rows."""
+        columns = self._regular(batch)
         if columns is None:
             tidy = io.StringIO()
-            csv.writer(tidy).writerows(row for _, row in self.records(block, first_line))
+            csv.writer(tidy).writerows(row for _, row in self.records(batch, first_line))
             columns = _parse(tidy.getvalue(), ",", self.width)
         return _without_blank_rows(columns)
 
-    def lines(self, block: str, first_line: int) -> np.ndarray:
-        """The line on which each row of the block starts."""
-        rows = len(self.columns(block, first_line)[0])
-        if rows == _count_lines(block):
+    def lines(self, batch: str, first_line: int) -> np.ndarray:
+        """The line on which each row of the batch starts."""
+        rows = len(self.columns(batch, first_line)[0])
+        if rows == _count_lines(batch):
             return first_line + np.arange(rows)
-        return np.array([line for line, _ in self.records(block, first_line)], int)
+        return np.array([line for line, _ in self.records(batch, first_line)], int)
 
-    def _regular(self, block: str) -> list[pa.Array] | None:
-        """None if the block needs tidying, or a closer look."""
-        text = _single_spaced(block) if self.delimiter == " " else block
+    def _regular(self, batch: str) -> list[pa.Array] | None:
+        """None if the batch needs tidying, or a closer look."""
+        text = _single_spaced(batch) if self.delimiter == " " else batch
         is_quoted = '"' in text
         if self.fields < self.width or "\0" in text or (is_quoted and self.delimiter + ' "' in text):
             return None
@@ -91,9 +91,9 @@ class Dialect:
         has_surplus = any(_blank(column).false_count for column in columns[self.width :])
         return None if has_surplus else columns[: self.width]
 
-    def records(self, block: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    def records(self, batch: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
         """The line and the `width` cells of each row that is not blank."""
-        reader = split_lines(block.replace("\0", ""), self.delimiter, strict=True)
+        reader = split_lines(batch.replace("\0", ""), self.delimiter, strict=True)
         line = first_line
         try:
             for row in reader:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 Place = tuple[int, int]  # a row and a column, counted from 0
 
-_CHUNK = 2**22  # bytes
+_BYTES_AT_A_TIME = 2**22  # bytes
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^>]*\bhidden=["'](?:1|true)[^>]*(?<!/)>""")  # not an empty one
 _MERGED_RANGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+):([A-Z]+\d+)""")
 _FORMULA = re.compile(
@@ -51,12 +51,12 @@ def _xlsx_marks(archive: zipfile.ZipFile, sheet: str) -> SheetMarks:
     zeros = []
     has_other_results = False
     with archive.open(_member_of(archive, workbook, sheet)) as file:
-        for chunk in _whole_rows(file):
-            if b"hidden" in chunk:
-                marks.hidden_rows += len(_HIDDEN_ROW.findall(chunk))
-            if b"mergeCell" in chunk:
-                marks.merged += [(_place(first), _place(last)) for first, last in _MERGED_RANGE.findall(chunk)]
-            for formula in _FORMULA.finditer(chunk) if b"f" in chunk else ():
+        for xml in _whole_rows(file):
+            if b"hidden" in xml:
+                marks.hidden_rows += len(_HIDDEN_ROW.findall(xml))
+            if b"mergeCell" in xml:
+                marks.merged += [(_place(first), _place(last)) for first, last in _MERGED_RANGE.findall(xml)]
+            for formula in _FORMULA.finditer(xml) if b"f" in xml else ():
                 reference = _REFERENCE.search(formula["attributes"])
                 result = (formula["result"] or b"").strip()
                 is_empty_text = formula["result_tag"] and b"str" in formula["attributes"]
@@ -84,8 +84,8 @@ def _member_of(archive: zipfile.ZipFile, workbook: ElementTree.Element, sheet: s
 
 def _whole_rows(file: IO[bytes]) -> Iterator[bytes]:
     rest = b""
-    while chunk := file.read(_CHUNK):
-        rows, end_tag, rest = (rest + chunk).rpartition(b"row>")
+    while xml := file.read(_BYTES_AT_A_TIME):
+        rows, end_tag, rest = (rest + xml).rpartition(b"row>")
         yield rows + end_tag
     yield rest
 

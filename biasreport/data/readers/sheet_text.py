@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from biasreport.data.columns.arrow import number_cells
 from biasreport.data.columns.spelling import decimal_vote, sure_winner
 from biasreport.data.columns.units import split_unit
 
@@ -48,8 +49,7 @@ def _written_column(column: list[Any], others: list[int], decimal: str | None) -
     cells = [column[n] for n in others]
     for n in others:
         column[n] = 0.0
-    numbers = pa.Array.from_buffers(pa.float64(), len(column), [None, pa.py_buffer(np.array(column))])
-    written = numbers.cast(pa.string()).to_pylist()
+    written = number_cells(np.array(column)).cast(pa.string()).to_pylist()
     if decimal == ",":
         written = [text.replace(".", ",") for text in written]
     are_hours = all(_as_moment(cell) <= _LAST_DAY_AS_HOURS for cell in cells if isinstance(cell, date))

@@ -13,8 +13,8 @@ from biasreport.data.readers.delimited import SAMPLE_LINES, read_text
 from biasreport.data.readers.shape import FEWEST_ROWS, cell_kind
 from biasreport.data.readers.sheet_marks import Place, SheetMarks, read_marks
 from biasreport.data.readers.sheet_text import sheet_as_text
-from biasreport.data.readers.stretches import TextSource
 from biasreport.data.readers.table import BYTES_A_CELL, ReadingNote, Table
+from biasreport.data.readers.text_chunks import TextSource
 from biasreport.errors import InputError, ReadingError
 from biasreport.spec.reading import Reading
 from biasreport.text import counted, listed, loosely

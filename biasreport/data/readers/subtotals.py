@@ -12,7 +12,7 @@ from biasreport.data.columns import cells
 from biasreport.data.columns.spelling import sure_winner
 from biasreport.data.columns.tally import read_column
 from biasreport.data.readers.shape import RowShape
-from biasreport.data.readers.stretches import Stretch
+from biasreport.data.readers.text_chunks import TextChunk
 
 SUM_WORDS = "total|totals|totale|totales|sum|summe|gesamt|insgesamt|somme|suma|合计|总计|合計|итого"
 MEAN_WORDS = "mean|average|avg|mittelwert|moyenne"
@@ -31,7 +31,7 @@ _ANY_LABEL = f"(?i){_ANY_WORD}|{STATISTIC_WORDS}"
 _ROUNDING = 5e-3  # by what share a subtotal of rounded numbers may be off
 _AGREEING_SHARE = 2 / 3  # of the labelled rows, that must add up for all of them to count
 _ENOUGH_TO_JUDGE = 20  # labelled rows
-_SLICE_ROWS = 5000
+_SHORT_BATCH_ROWS = 5000
 _LARGEST = 1e150  # so that sums cannot overflow
 
 
@@ -147,19 +147,19 @@ def _sums_up(row: _Labelled, rows: int, sums: np.ndarray) -> bool:
     return bool(agreeing >= max(needed, 1))
 
 
-def subtotal_lines(pieces: Sequence[Stretch], shape: RowShape, *, mentions_a_total: bool) -> list[int]:
+def subtotal_lines(chunks: Sequence[TextChunk], shape: RowShape, *, mentions_a_total: bool) -> list[int]:
     """The lines of the totals. Unless the file `mentions_a_total`, there are none if its first rows have none."""
-    width = pieces[0].dialect.width
+    width = chunks[0].dialect.width
     numeric = [position for position in shape.numeric if position < width]
     labels = [position for position in range(width) if position == 0 or position not in shape.kinds]
-    if not numeric or width == 1 or not (mentions_a_total or _starts_with_labels(pieces[0])):
+    if not numeric or width == 1 or not (mentions_a_total or _starts_with_labels(chunks[0])):
         return []
     search = _TotalsSearch(numeric, labels)
-    first_rows = []  # of each piece
+    first_rows = []  # of each chunk
     judged_at = _ENOUGH_TO_JUDGE
-    for piece in pieces:
+    for chunk in chunks:
         first_rows.append(search.rows + len(search.labelled))
-        for columns in _slices(piece):
+        for columns in _short_batches(chunk):
             search.add(columns)
             if not search.labelled and not mentions_a_total:
                 return []
@@ -168,21 +168,21 @@ def subtotal_lines(pieces: Sequence[Stretch], shape: RowShape, *, mentions_a_tot
                     return []
                 judged_at = 2 * len(search.labelled)
     totals = np.array(search.totals(), int)
-    by_piece = np.split(totals, np.searchsorted(totals, first_rows[1:]))
-    parts = zip(pieces, by_piece, first_rows, strict=True)
-    return [line for piece, rows, first in parts if len(rows) for line in piece.lines(rows - first).tolist()]
+    by_chunk = np.split(totals, np.searchsorted(totals, first_rows[1:]))
+    parts = zip(chunks, by_chunk, first_rows, strict=True)
+    return [line for chunk, rows, first in parts if len(rows) for line in chunk.lines(rows - first).tolist()]
 
 
-def _starts_with_labels(first: Stretch) -> bool:
+def _starts_with_labels(first: TextChunk) -> bool:
     with first.source.text() as file:
-        start = "".join(islice(file, first.skip, first.skip + _SLICE_ROWS)).lower()
+        start = "".join(islice(file, first.skip, first.skip + _SHORT_BATCH_ROWS)).lower()
     words = _ANY_WORD.split("|")
     # Searching for each word by itself is several times as fast as one pattern for all.
     return any(word in start and re.search(rf"{word}s?\b", start) for word in words)
 
 
-def _slices(piece: Stretch) -> Iterator[list[pa.Array]]:
+def _short_batches(chunk: TextChunk) -> Iterator[list[pa.Array]]:
     """Few rows at a time, so that a search that is in vain ends early."""
-    for columns in piece.batches(range(piece.dialect.width)):
-        for start in range(0, len(columns[0]), _SLICE_ROWS):
-            yield [column[start : start + _SLICE_ROWS] for column in columns]
+    for columns in chunk.batches(range(chunk.dialect.width)):
+        for start in range(0, len(columns[0]), _SHORT_BATCH_ROWS):
+            yield [column[start : start + _SHORT_BATCH_ROWS] for column in columns]

@@ -1,10 +1,11 @@
-"""What every reader gives: named columns, cut into pieces that any process can read on its own."""
+"""What every reader gives: named columns, cut into chunks that any process can read on its own."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -35,17 +36,23 @@ class ReadingNote:
     text: str
 
 
-class Piece(Protocol):
-    """A run of a table's rows that any process can read on its own."""
+@dataclass(frozen=True)
+class Chunk(ABC):
+    """A run of a table's rows that any process can read on its own. Its rows are counted from 0."""
 
+    first_line: int  # the number by which a user finds its first row
+
+    @abstractmethod
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The cells of these columns, a bounded number of rows at a time."""
+        """Reads the cells of these columns, a bounded number of rows at a time."""
 
     def lines(self, rows: np.ndarray) -> np.ndarray:
-        """The numbers by which a user finds these rows, which are counted from 0: a file's lines, a sheet's rows."""
+        """The numbers by which a user finds these rows: a text's lines, or else the table's rows, counted from 1."""
+        return self.first_line + rows
 
     def locate(self, row: int) -> str:
-        """Where a user finds this piece's row, counted from 0: "line 12"."""
+        """Says where a user finds the row."""
+        return f"row {self.first_line + row}"
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Table:
 
     label: str
     names: Sequence[str]  # "" for a column without one
-    pieces: Sequence[Piece]
+    chunks: Sequence[Chunk]
     size: int  # roughly, the bytes that its numbers take in memory
     notes: Sequence[ReadingNote]  # how it was read, for the report
     part: Part = "train"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from biasreport.data.columns.arrow import flagged, number_cells
 from biasreport.data.columns.cells import Format, Parsed, dates
 from biasreport.data.columns.tally import Kind, Tally, read_column
 from biasreport.data.rows.derived import ColumnFormula
@@ -137,20 +138,7 @@ class Batch:
     def _parse(self, name: str, kind: Kind) -> Parsed:
         if (name, kind) not in self._parsed:
             if name in self._derived:
-                self._cells[name] = _as_cells(self._derive(name).values)
+                self._cells[name] = number_cells(self._derive(name).values + 0.0)  # adding 0 makes −0 and 0 one level
             self._parsed[name, kind], tally = read_column(self._cells[name], kind, self._format(name))
             self.tallies.setdefault(name, tally)
         return self._parsed[name, kind]
-
-
-def flagged(cells: pa.Array, flags: np.ndarray) -> pa.Array:
-    """The cells whose flag is set."""
-    if flags.all():
-        return cells
-    bits = pa.py_buffer(np.packbits(flags, bitorder="little"))
-    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(flags), [None, bits]))
-
-
-def _as_cells(values: np.ndarray) -> pa.Array:
-    """From a buffer, since `pa.array` imports pandas where it is installed. Adding 0 makes −0 and 0 one level."""
-    return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values + 0.0)])

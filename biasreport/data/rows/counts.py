@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from biasreport.data.columns.tally import Tally
-from biasreport.data.rows.bundles import BundleCounter, Bundles
-from biasreport.data.rows.chunk import Chunk, Fault, Selection
+from biasreport.data.rows.chunk_reader import ChunkReader, Fault, Selection
+from biasreport.data.rows.groups import GroupCounter, Groups
 from biasreport.data.rows.hashing import Fingerprint, mixed
 from biasreport.data.rows.rows import FREE, TEST, VALIDATION, Rows
 from biasreport.spec.split import MAX_FOLDS
@@ -19,7 +19,7 @@ class KeptRows:
 
     marks: np.ndarray = field(default_factory=lambda: np.zeros(3, int))  # how many are free, validation and test rows
     folds: Counter[float] = field(default_factory=Counter)  # free rows, by their value in a fold column
-    bundles: BundleCounter | None = None
+    groups: GroupCounter | None = None
     undefined: Fault | None = None  # the first on which a formula has no value
 
     def add(self, later: "KeptRows") -> None:
@@ -27,13 +27,13 @@ class KeptRows:
         self.marks = self.marks + later.marks
         self.folds = self.folds + later.folds
         self.undefined = self.undefined or later.undefined
-        if later.bundles:
-            self.bundles = self.bundles or BundleCounter(later.bundles.by_time)
-            self.bundles.add(later.bundles)
+        if later.groups:
+            self.groups = self.groups or GroupCounter(later.groups.by_time)
+            self.groups.add(later.groups)
 
     def copy(self) -> "KeptRows":
         """A copy that `add` can change on its own."""
-        return replace(self, bundles=self.bundles and replace(self.bundles))
+        return replace(self, groups=self.groups and replace(self.groups))
 
 
 @dataclass
@@ -90,55 +90,55 @@ class Counts:
         return replace(self, kept=self.complete or self.kept, complete=None, gaps=gaps, kept_gaps=Counter())
 
 
-def count_selection(chunk: Chunk, selection: Selection) -> tuple[Counts, Rows | None]:
+def count_selection(reader: ChunkReader, selection: Selection) -> tuple[Counts, Rows | None]:
     """The counts of one batch, and its usable rows."""
     counts = Counts(selection.read, selection.filtered, gaps=selection.gaps, tallies=selection.tallies)
     counts.fault = selection.fault
     if not len(selection.rows):
         return counts, None
     batch = selection.batch
-    kinds = chunk.columns.kinds
-    uses = chunk.uses(batch)
-    counts.fault = counts.fault or chunk.bad_cell(selection, uses)
+    kinds = reader.columns.kinds
+    uses = reader.uses(batch)
+    counts.fault = counts.fault or reader.bad_cell(selection, uses)
     counts.tallies = batch.tallies | selection.tallies
-    counts.prints = _fingerprints(chunk, selection)
+    counts.prints = _fingerprints(reader, selection)
 
-    usable = chunk.usable(batch)
-    rows = chunk.rows(batch).take(usable)
+    usable = reader.usable(batch)
+    rows = reader.rows(batch).take(usable)
     if len(rows) < len(batch):
-        counts.gaps.update({name: int(batch.gaps(name, kinds[name]).sum()) for name in chunk.required})
-    counts.kept = _count_kept(chunk, rows, chunk.undefined_row(selection, usable))
+        counts.gaps.update({name: int(batch.gaps(name, kinds[name]).sum()) for name in reader.required})
+    counts.kept = _count_kept(reader, rows, reader.undefined_row(selection, usable))
 
     is_complete = rows.is_complete
     if not is_complete.all():
         has_gap = np.zeros(len(batch), bool)
-        for name in chunk.columns.features:
+        for name in reader.columns.features:
             gaps = batch.gaps(name, kinds[name]) & usable
             counts.kept_gaps[name] = int(gaps.sum())
             has_gap |= gaps
-        undefined = chunk.undefined_row(selection, usable & ~has_gap)
-        counts.complete = _count_kept(chunk, rows.take(is_complete), undefined)
+        undefined = reader.undefined_row(selection, usable & ~has_gap)
+        counts.complete = _count_kept(reader, rows.take(is_complete), undefined)
     return counts, rows
 
 
-def _fingerprints(chunk: Chunk, selection: Selection) -> dict[str, Fingerprint]:
+def _fingerprints(reader: ChunkReader, selection: Selection) -> dict[str, Fingerprint]:
     """Of the used columns. A derived feature is left out, since a new formula for it is no change of the data."""
-    columns = chunk.columns
+    columns = reader.columns
     kinds = {use.name: use.kind for use in selection.batch.inputs_of(columns.formulas)}
-    marking = [name for name in chunk.roles.split.values() if chunk.has(name)]
+    marking = [name for name in reader.roles.split.values() if reader.has(name)]
     features = [name for name in columns.features if name not in columns.derived]
-    kinds |= {name: columns.kinds[name] for name in [*chunk.required, *marking, *features]}
+    kinds |= {name: columns.kinds[name] for name in [*reader.required, *marking, *features]}
     return {name: Fingerprint.of(mixed(selection.batch.values(name, kind))) for name, kind in kinds.items()}
 
 
-def _count_kept(chunk: Chunk, rows: Rows, undefined: Fault | None) -> KeptRows:
+def _count_kept(reader: ChunkReader, rows: Rows, undefined: Fault | None) -> KeptRows:
     marks = np.array([np.count_nonzero(rows.mark == mark) for mark in (FREE, VALIDATION, TEST)])
     kept = KeptRows(marks, undefined=undefined)
     if rows.fold is not None:
         codes, sizes = np.unique(rows.fold[rows.mark == FREE], return_counts=True)
         enough = 2 * MAX_FOLDS  # to tell that there are too many
         kept.folds.update(dict(zip(codes[:enough].tolist(), sizes[:enough].tolist(), strict=True)))
-    if {"group", "time"} & chunk.roles.split.keys():
-        by_time = "group" not in chunk.roles.split
-        kept.bundles = BundleCounter(by_time, [Bundles.of(rows, by_time=by_time)])
+    if {"group", "time"} & reader.roles.split.keys():
+        by_time = "group" not in reader.roles.split
+        kept.groups = GroupCounter(by_time, [Groups.of(rows, by_time=by_time)])
     return kept

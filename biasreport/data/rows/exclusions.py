@@ -33,7 +33,7 @@ def has_one_file(tables: Sequence[Table]) -> bool:
 
 
 def excluded_rows(tables: Sequence[Table], lines: Sequence[Line]) -> list[list[np.ndarray]]:
-    """For each piece of each table, its rows that are on these lines."""
+    """For each chunk of each table, its rows that are on these lines."""
     names = file_names(tables)
     wanted: dict[str, set[int]] = defaultdict(set)
     for line in lines:
@@ -47,13 +47,13 @@ def excluded_rows(tables: Sequence[Table], lines: Sequence[Line]) -> list[list[n
 
 
 def _rows_on_lines(table: Table, wanted: set[int]) -> list[np.ndarray]:
-    rows = [np.zeros(0, int) for _ in table.pieces]
+    rows = [np.zeros(0, int) for _ in table.chunks]
     lacking = np.array(sorted(wanted), int)
     with reading_errors(table.label):
-        for n, piece in enumerate(table.pieces):
+        for n, chunk in enumerate(table.chunks):
             if len(lacking):
-                length = sum(len(cells) for (cells,) in piece.batches([0]))
-                lines = piece.lines(np.arange(length))
+                length = sum(len(cells) for (cells,) in chunk.batches([0]))
+                lines = chunk.lines(np.arange(length))
                 rows[n] = np.flatnonzero(np.isin(lines, lacking))
                 lacking = np.setdiff1d(lacking, lines[rows[n]])
     if len(lacking):

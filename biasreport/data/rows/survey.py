@@ -12,7 +12,7 @@ from biasreport.data.columns.settling import Formats, settle
 from biasreport.data.columns.tally import Kind, Tally
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.cache import Cache, Load, choose_cache, in_memory
-from biasreport.data.rows.chunk import Chunk
+from biasreport.data.rows.chunk_reader import ChunkReader
 from biasreport.data.rows.counts import Counts, count_selection
 from biasreport.data.rows.derived import with_inputs
 from biasreport.data.rows.exclusions import excluded_rows
@@ -33,7 +33,7 @@ _GLANCED_TABLES = 3  # the formats of further files are guessed from these
 class SurveyedChunk:
     """A chunk whose rows have been counted, and perhaps cached."""
 
-    chunk: Chunk
+    reader: ChunkReader
     read: int
     marks: np.ndarray  # how many of its used rows are free, validation and test rows
     complete_marks: np.ndarray  # the same without the rows that have gaps
@@ -42,7 +42,7 @@ class SurveyedChunk:
 
     def rows(self) -> Iterator[Rows]:
         """Its used rows, a batch at a time. No batch is empty."""
-        batches = self.chunk.usable_rows() if self.cached is None else (load() for load in self.cached)
+        batches = self.reader.usable_rows() if self.cached is None else (load() for load in self.cached)
         for rows in batches:
             if self.drops_gaps:
                 rows = rows.take(rows.is_complete)
@@ -74,12 +74,12 @@ class Survey:
 def survey(tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) -> Survey:
     """Reads all the rows, and refuses the first one that cannot be used."""
     reading = spec.dataset
-    reader = _TableReader(tables, roles, spec, workers)
+    scanner = _Scanner(tables, roles, spec, workers)
     glanced = [
-        glance(table, reader.positions[n], reading) if n < _GLANCED_TABLES else {} for n, table in enumerate(tables)
+        glance(table, scanner.positions[n], reading) if n < _GLANCED_TABLES else {} for n, table in enumerate(tables)
     ]
     decide = partial(decide_kinds, roles, takes_many_levels=spec.takes_many_levels)
-    settled = settle(tables, reading, roles.read, glanced, decide, reader.read)
+    settled = settle(tables, reading, roles.read, glanced, decide, scanner.read)
     columns = settled.decision
     counts, chunks = settled.outcome
     refuse_ambiguity(tables, reading, settled.seen, _amounts(roles, columns))
@@ -88,7 +88,7 @@ def survey(tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) 
         chunks = [chunk.without_gaps() for chunk in chunks]
     if fault := counts.fault or counts.kept.undefined:
         raise InputError(str(fault), fault.key)
-    return Survey(columns, settled.formats, counts, chunks, in_memory=reader.cache is in_memory)
+    return Survey(columns, settled.formats, counts, chunks, in_memory=scanner.cache is in_memory)
 
 
 def _drops_gaps(gaps: str, features: int, counts: Counts) -> bool:
@@ -107,8 +107,8 @@ def _amounts(roles: Roles, columns: ColumnKinds) -> dict[str, Kind]:
     return {name: kind for name, kind in kinds.items() if name not in columns.derived}
 
 
-class _TableReader:
-    """Reads every piece of the tables, as often as it takes to settle the columns."""
+class _Scanner:
+    """Reads every chunk of the tables, as often as it takes to settle the columns."""
 
     def __init__(self, tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) -> None:
         self.positions = [_positions(table, roles) for table in tables]
@@ -120,20 +120,22 @@ class _TableReader:
 
     def read(self, columns: ColumnKinds, formats: Formats) -> tuple[tuple[Counts, list[SurveyedChunk]], Seen]:
         """One pass over all tables, with these kinds and formats."""
-        chunks = [
-            Chunk(table.label, n, piece, table.part, self.positions[n], formats[n], columns, self._roles, excluded)
+        readers = [
+            ChunkReader(
+                table.label, n, chunk, table.part, self.positions[n], formats[n], columns, self._roles, excluded
+            )
             for n, table in enumerate(self._tables)
-            for piece, excluded in zip(table.pieces, self._excluded[n], strict=True)
+            for chunk, excluded in zip(table.chunks, self._excluded[n], strict=True)
         ]
-        answers = self._workers.near_data(partial(_count_chunk, self.cache), chunks, "Reading")
+        answers = self._workers.near_data(partial(_count_chunk, self.cache), readers, "Reading")
         total = Counts()
         surveyed = []
         seen: Seen = [defaultdict(Tally) for _ in self._tables]
-        for chunk, (counts, cached) in zip(chunks, answers, strict=True):
+        for reader, (counts, cached) in zip(readers, answers, strict=True):
             total.add(counts)
-            surveyed.append(SurveyedChunk(chunk, counts.read, counts.marks, counts.without_gaps().marks, cached))
-            for name in counts.tallies.keys() & chunk.positions.keys():
-                seen[chunk.table][name].add(counts.tallies[name])
+            surveyed.append(SurveyedChunk(reader, counts.read, counts.marks, counts.without_gaps().marks, cached))
+            for name in counts.tallies.keys() & reader.positions.keys():
+                seen[reader.table][name].add(counts.tallies[name])
         return (total, surveyed), seen
 
 
@@ -150,11 +152,11 @@ def _positions(table: Table, roles: Roles) -> dict[str, int]:
     return {name: position[name if name in position else find_column(table, name)] for name in names}
 
 
-def _count_chunk(cache: Cache, chunk: Chunk) -> tuple[Counts, list[Load] | None]:
+def _count_chunk(cache: Cache, reader: ChunkReader) -> tuple[Counts, list[Load] | None]:
     total = Counts()
     cached = []
-    for selection in chunk.selections():
-        counts, rows = count_selection(chunk, selection)
+    for selection in reader.selections():
+        counts, rows = count_selection(reader, selection)
         total.add(counts)
         if rows:
             cached.append(cache(rows))

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from biasreport.data.rows.bundles import Bundles
+from biasreport.data.rows.groups import Groups
 from biasreport.data.rows.hashing import mixed
 from biasreport.data.rows.rows import Rows
 from biasreport.errors import InputError
@@ -40,8 +40,8 @@ class RowOrder:
 
 
 @dataclass(frozen=True)
-class BundleOrder:
-    """An order of bundles. All rows of a bundle have one rank: the number of rows in the bundles before it."""
+class GroupOrder:
+    """An order of groups. All rows of a group have one rank: the number of rows in the groups before it."""
 
     length: int
     keys: np.ndarray  # sorted
@@ -55,7 +55,7 @@ class BundleOrder:
         return self.starts[np.maximum(np.searchsorted(self.keys, key, "right") - 1, 0)]
 
     def identities(self) -> np.ndarray:
-        """For each distinct rank, a number that stays with its bundle when more rows are appended."""
+        """For each distinct rank, a number that stays with its group when more rows are appended."""
         return self.keys[np.unique(self.starts, return_index=True)[1]]
 
     def bounds(self) -> np.ndarray:
@@ -63,25 +63,25 @@ class BundleOrder:
         return np.append(np.unique(self.starts), self.length)
 
 
-Order = RowOrder | BundleOrder
+Order = RowOrder | GroupOrder
 
 
-def order_bundles(bundles: Bundles, split: Split, seed: int, *, by_group: bool) -> BundleOrder:
-    """Orders the bundles of free rows as the split asks."""
-    if np.isnan(bundles.side).any():
+def order_groups(groups: Groups, split: Split, seed: int, *, by_group: bool) -> GroupOrder:
+    """Orders the groups of free rows as the split asks."""
+    if np.isnan(groups.side).any():
         problem = "the given split puts rows of one group on two sides. Correct it, or remove `group`"
         raise InputError(problem, ("split", "group"))
-    bundles = bundles.take(bundles.side >= 0)
+    groups = groups.take(groups.side >= 0)
     if split.time:
-        bundles = bundles.take(np.argsort(bundles.first_time if by_group else bundles.key, kind="stable"))
+        groups = groups.take(np.argsort(groups.first_time if by_group else groups.key, kind="stable"))
     elif split.shuffle:
-        bundles = bundles.take(in_random_order(bundles.key, seed))
-    starts = np.cumsum(bundles.rows) - bundles.rows
-    if split.time and by_group and len(bundles):  # groups that overlap in time stay together
-        overlaps = bundles.first_time[1:] <= np.maximum.accumulate(bundles.last_time)[:-1]
+        groups = groups.take(in_random_order(groups.key, seed))
+    starts = np.cumsum(groups.rows) - groups.rows
+    if split.time and by_group and len(groups):  # groups that overlap in time stay together
+        overlaps = groups.first_time[1:] <= np.maximum.accumulate(groups.last_time)[:-1]
         starts = np.maximum.accumulate(np.where(np.append(False, overlaps), 0, starts))
-    by_key = np.argsort(bundles.key)
-    return BundleOrder(int(bundles.rows.sum()), bundles.key[by_key], starts[by_key], by_group)
+    by_key = np.argsort(groups.key)
+    return GroupOrder(int(groups.rows.sum()), groups.key[by_key], starts[by_key], by_group)
 
 
 def in_random_order(identities: np.ndarray, seed: int, repeat: int = 0) -> np.ndarray:

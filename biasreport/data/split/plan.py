@@ -1,4 +1,4 @@
-"""The split, as sets of units: single rows or bundles where there are few, else blocks of them."""
+"""The split, as sets of units: single rows or groups where there are few, else blocks of them."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -6,7 +6,7 @@ import numpy as np
 
 from biasreport.data.rows.rows import FREE, TEST, VALIDATION
 from biasreport.data.rows.survey import Survey
-from biasreport.data.split.order import BundleOrder, Order, RowOrder, in_random_order, order_bundles
+from biasreport.data.split.order import GroupOrder, Order, RowOrder, in_random_order, order_groups
 from biasreport.data.split.plan import BLOCKS, FEW_ROWS, Fold, Method, Plan
 from biasreport.data.split.replicates import find_replicates
 from biasreport.data.split.shares import block_starts, fold_ends, share_freely, share_in_order
@@ -15,7 +15,7 @@ from biasreport.errors import InputError
 from biasreport.spec.split import MAX_FOLDS, Folds, FromColumn, FromFile, Split
 from biasreport.text import counted
 
-FEW_BUNDLES = 256  # up to so many, each bundle is a unit however many rows there are
+FEW_GROUPS = 256  # up to so many, each group is a unit however many rows there are
 TEST_FROM_ROWS = 200
 DEFAULT_TEST_SHARE = 0.2
 DEFAULT_FOLDS = 5
@@ -44,12 +44,12 @@ class _Planner:
         self.replicates = find_replicates(survey, split, is_calibration=is_calibration)
         self.is_grouped = bool(split.group or self.replicates)
         self.order = self._order()
-        self.bounds = self.order.bounds() if isinstance(self.order, BundleOrder) else None
-        self.bundles = self.free if self.bounds is None else len(self.bounds) - 1  # a row on its own counts as one
+        self.bounds = self.order.bounds() if isinstance(self.order, GroupOrder) else None
+        self.groups = self.free if self.bounds is None else len(self.bounds) - 1  # a row on its own counts as one
 
         is_loo = split.validation == "loo" or (split.validation is None and is_calibration)
         has_fold_column = isinstance(split.validation, FromColumn) and split.validation.equals is None
-        has_few = self.free <= FEW_ROWS or self.bundles <= (MAX_FOLDS if is_loo else FEW_BUNDLES)
+        has_few = self.free <= FEW_ROWS or self.groups <= (MAX_FOLDS if is_loo else FEW_GROUPS)
         self.each_is_a_unit = has_few and not has_fold_column
         may_reorder = self.is_grouped and split.shuffle and not split.time and self.each_is_a_unit
         self.share_out = share_freely if may_reorder else share_in_order
@@ -74,9 +74,9 @@ class _Planner:
 
     def _order(self) -> Order:
         if self.replicates:
-            return order_bundles(self.replicates.bundles, self.split, self.seed, by_group=True)
-        if self.kept.bundles:
-            return order_bundles(self.kept.bundles.total(), self.split, self.seed, by_group=self.is_grouped)
+            return order_groups(self.replicates.groups, self.split, self.seed, by_group=True)
+        if self.kept.groups:
+            return order_groups(self.kept.groups.total(), self.split, self.seed, by_group=self.is_grouped)
         return RowOrder(self.free, self.seed if self.split.shuffle else None)
 
     def _test(self) -> tuple[object, int]:
@@ -98,18 +98,18 @@ class _Planner:
         if validation is None:
             return self._default_folds()
         if self.replicates and isinstance(validation, Folds):
-            return validation.model_copy(update={"folds": max(min(validation.folds, self._pooled_bundles()), 2)})
+            return validation.model_copy(update={"folds": max(min(validation.folds, self._pooled_groups()), 2)})
         return validation
 
     def _default_folds(self) -> Folds:
-        bundles = self._pooled_bundles()
-        most_folds = bundles - 1 if self.split.time else bundles  # the first period is only trained on
+        groups = self._pooled_groups()
+        most_folds = groups - 1 if self.split.time else groups  # the first period is only trained on
         folds = max(min(DEFAULT_FOLDS, most_folds), 2)
-        is_fixed = self.split.time or not self.split.shuffle or (self.replicates and folds == bundles)
+        is_fixed = self.split.time or not self.split.shuffle or (self.replicates and folds == groups)
         repeats = 1 if is_fixed else min(math.ceil(SCORED_ROWS / max(self.pool, 1)), MOST_DEFAULT_REPEATS)
         return Folds(folds=folds, repeats=repeats)
 
-    def _pooled_bundles(self) -> int:
+    def _pooled_groups(self) -> int:
         return self.pool if self.bounds is None else int(np.count_nonzero(~self._is_test(np.diff(self.bounds))))
 
     def _one_validation_set(self) -> Plan:
@@ -131,7 +131,7 @@ class _Planner:
         return self._plan(units, validated, method, folds.repeats)
 
     def _fold_for_each_group(self) -> Plan:
-        if self.bundles > MAX_FOLDS:
+        if self.groups > MAX_FOLDS:
             raise InputError(f"one fold per group is over the limit of {MAX_FOLDS:,}. Use folds", _KEY)
         units = self._units([self.pool], trained_parts=1)
         pooled = np.flatnonzero(~self._is_test(units.lengths))
@@ -157,7 +157,7 @@ class _Planner:
         return Units(self.order, block_starts(ends, blocks, self.bounds), fold_codes)
 
     def _is_test(self, sizes: np.ndarray) -> np.ndarray:
-        """Flags the stretches of the order that the test share takes."""
+        """Flags the runs of the order that the test share takes."""
         if self.pool == self.free:
             return np.zeros(len(sizes), bool)
         return self._shared(sizes, [self.pool, self.free]) == 1
@@ -197,7 +197,7 @@ class _Planner:
             return
         have = counted(self.used, "usable row")
         if self.bounds is not None:
-            have += f" in {counted(self.bundles, 'separate period' if self.split.time else 'group')}"
+            have += f" in {counted(self.groups, 'separate period' if self.split.time else 'group')}"
         remedy = "Add rows, use fewer folds or a smaller share, or set `validation: none` and `test: none`"
         raise InputError(f"this split needs more than the {have}. {remedy}", _KEY)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biasreport.data.rows.bundles import BundleCounter, Bundles
+from biasreport.data.rows.groups import GroupCounter, Groups
 from biasreport.data.rows.rows import FREE, Rows
 from biasreport.data.rows.survey import Survey
 from biasreport.spec.split import MAX_FOLDS, Folds, Split
@@ -21,7 +21,7 @@ class Replicates:
     """The rows that share a value of the one feature, or of the target."""
 
     of_target: bool
-    bundles: Bundles
+    groups: Groups
 
     def grouped(self, rows: Rows) -> Rows:
         """The rows, with that value as their group."""
@@ -30,7 +30,7 @@ class Replicates:
     @property
     def are_most_repeated(self) -> bool:
         """Whether most of the values have more than one row."""
-        return bool(2 * np.count_nonzero(self.bundles.rows > 1) > len(self.bundles))
+        return bool(2 * np.count_nonzero(self.groups.rows > 1) > len(self.groups))
 
 
 def find_replicates(survey: Survey, split: Split, *, is_calibration: bool) -> Replicates | None:
@@ -47,7 +47,7 @@ def find_replicates(survey: Survey, split: Split, *, is_calibration: bool) -> Re
     if is_calibration:
         return _standards(candidates, free)
     for candidate in candidates:
-        values = len(candidate.bundles)
+        values = len(candidate.groups)
         if values >= FEWEST_VALUES and candidate.are_most_repeated and free <= MOST_ROWS_A_VALUE * values:
             return candidate
     return None
@@ -55,7 +55,7 @@ def find_replicates(survey: Survey, split: Split, *, is_calibration: bool) -> Re
 
 def _standards(candidates: list[Replicates], free: int) -> Replicates | None:
     """The feature holds the standards, even if only the blank is repeated, unless only the target looks the part."""
-    enough = [each for each in candidates if FEWEST_STANDARDS <= len(each.bundles) < free]
+    enough = [each for each in candidates if FEWEST_STANDARDS <= len(each.groups) < free]
     plain_to_see = (each for each in enough if each.are_most_repeated)
     of_feature = (each for each in enough if not each.of_target)
     return next(plain_to_see, None) or next(of_feature, None)
@@ -63,11 +63,11 @@ def _standards(candidates: list[Replicates], free: int) -> Replicates | None:
 
 def _few_values(batches: Iterable[Rows], most: int) -> list[Replicates]:
     """The feature and then the target, of those that have no more than so many values and no gap."""
-    counters = {of_target: BundleCounter(by_time=False) for of_target in (False, True)}
+    counters = {of_target: GroupCounter(by_time=False) for of_target in (False, True)}
     for rows in batches:
         for of_target, counter in list(counters.items()):
             grouped = _grouped(rows, of_target=of_target)
-            counter.parts.append(Bundles.of(grouped, by_time=False))
+            counter.parts.append(Groups.of(grouped, by_time=False))
             counter.parts = [counter.total()]
             if len(counter.parts[0]) > most or np.isnan(counter.parts[0].key).any():
                 del counters[of_target]

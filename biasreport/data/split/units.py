@@ -1,4 +1,4 @@
-"""A unit is the smallest set of rows that the split tells apart: a row, a bundle, or a block of them."""
+"""A unit is the smallest set of rows that the split tells apart: a row, a group, or a block of them."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,6 @@ from biasreport.data.rows.rows import FREE, TEST, VALIDATION, Rows
 from biasreport.data.split.order import Order
 
 MARKED_UNITS = 2  # the rows that the data marks for validation and for test form the last two units
-_LARGEST_LOOKUP = 2**14
 
 
 @dataclass(frozen=True)
@@ -16,8 +15,8 @@ class Units:
     """The order of the free rows, cut into units."""
 
     order: Order
-    starts: np.ndarray  # the first rank of each stretch of the order
-    fold_codes: np.ndarray | None = None  # with a fold column, each of its values has a unit in every stretch
+    starts: np.ndarray  # the first rank of each run of the order
+    fold_codes: np.ndarray | None = None  # with a fold column, each of its values has a unit in every run
 
     @property
     def count(self) -> int:
@@ -27,7 +26,7 @@ class Units:
 
     @property
     def lengths(self) -> np.ndarray:
-        """How many rows each stretch of the order has."""
+        """How many rows each run of the order has."""
         return np.diff(self.starts, append=self.order.length)
 
     def of_mark(self, mark: int) -> int:
@@ -38,7 +37,7 @@ class Units:
         """Each row's unit. `first_free` is how many free rows come before these."""
         is_free = rows.mark == FREE
         free = rows.take(is_free)
-        of_free = self._stretch_at(self.order.ranks(free, first_free))
+        of_free = np.searchsorted(self.starts[1:], self.order.ranks(free, first_free), "right")
         if self.fold_codes is not None and free.fold is not None:
             of_free += len(self.starts) * np.searchsorted(self.fold_codes, free.fold)
         if len(free) == len(rows):
@@ -46,13 +45,3 @@ class Units:
         units = np.where(rows.mark == TEST, self.of_mark(TEST), self.of_mark(VALIDATION)).astype(np.int32)
         units[is_free] = of_free
         return units
-
-    def _stretch_at(self, ranks: np.ndarray) -> np.ndarray:
-        """Where stretches are long, a small table finds each to within one, five times faster than a search."""
-        ends = np.append(self.starts[1:], self.order.length)
-        shift = int(self.lengths.min()).bit_length() - 1
-        if self.order.length >> shift > _LARGEST_LOOKUP:
-            return np.searchsorted(ends, ranks, "right")
-        lookup = np.searchsorted(ends, np.arange(0, self.order.length, 1 << shift), "right")
-        near = lookup[ranks >> shift]
-        return near + (ranks >= ends[near])

@@ -54,7 +54,7 @@ def _refuse_time_zones(dataset: Dataset, name: str) -> None:
     """A model gets moments in UTC, so it cannot know their hour or day on the local clock."""
     table, form = dataset.tables[0], dataset.survey.formats[0][name]
     with reading_errors(table.label):
-        batches = (batch for piece in table.pieces for batch in piece.batches([table.columns.index(name)]))
+        batches = (batch for chunk in table.chunks for batch in chunk.batches([table.columns.index(name)]))
         cells = next(batches)[0]
     if not np.allclose(dates(cells, form).values, dates(on_local_clock(cells), form).values, rtol=0, equal_nan=True):
         remedy = f"Compute that in `dataset.derive`, as in {{h: hour({name})}}, and use the new column here"

@@ -55,10 +55,10 @@ def test_a_table_gives_the_rows_of_its_file(opened, all_rows, kind):
     assert np.array_equal(found.x, wanted.x, equal_nan=True) and np.array_equal(found.y, wanted.y)
 
 
-def test_a_piece_goes_to_a_worker_without_the_rest_of_its_table():
-    piece = open_in_memory({"x": np.arange(300_000.0)}).pieces[-1]
-    content = pickle.dumps(piece)
-    assert pickle.loads(content) == piece and len(content) < 9 * len(piece.rows)
+def test_a_chunk_goes_to_a_worker_without_the_rest_of_its_table():
+    chunk = open_in_memory({"x": np.arange(300_000.0)}).chunks[-1]
+    content = pickle.dumps(chunk)
+    assert pickle.loads(content) == chunk and len(content) < 9 * len(chunk.rows)
 
 
 def test_a_run_on_a_table_is_the_run_on_its_file():

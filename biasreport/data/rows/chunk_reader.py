@@ -1,4 +1,4 @@
-"""How one piece of a file becomes rows: it is filtered, parsed, and rid of the rows that cannot be used."""
+"""How one chunk of a file becomes rows: it is filtered, parsed, and rid of the rows that cannot be used."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.tally import Tally
-from biasreport.data.readers.table import Part, Piece, reading_errors
+from biasreport.data.readers.table import Chunk, Part, reading_errors
 from biasreport.data.rows.batch import Batch, ColumnUse
 from biasreport.data.rows.derived import ColumnFormula
 from biasreport.data.rows.faults import Role
@@ -24,13 +24,13 @@ _MARKS = {"train": FREE, "validation": VALIDATION, "test": TEST}
 class Fault:
     """What is wrong with a row. Finding its line costs a read, so that waits until the fault is sure to be reported."""
 
-    chunk: "Chunk"
-    row: int  # in the chunk's piece
+    reader: "ChunkReader"
+    row: int  # in the chunk
     message: str  # what follows the file and line
     key: Key = ()
 
     def __str__(self) -> str:
-        return f"{self.chunk.label}, {self.chunk.piece.locate(self.row)}{self.message}"
+        return f"{self.reader.label}, {self.reader.chunk.locate(self.row)}{self.message}"
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Selection:
     """The rows of a batch that `exclude_lines` and `where` let through, and what was seen of the others."""
 
     batch: Batch
-    rows: np.ndarray  # where each is in the piece
+    rows: np.ndarray  # where each is in the chunk
     read: int
     filtered: int = 0
     gaps: Counter[str] = field(default_factory=Counter)  # in the columns that `where` reads
@@ -53,24 +53,24 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Chunk:
-    """A piece of a file, and all that a worker needs to read it."""
+class ChunkReader:
+    """A chunk of a file, and all that a worker needs to read it."""
 
     label: str
     table: int  # which of the dataset's tables it belongs to
-    piece: Piece
+    chunk: Chunk
     part: Part
     positions: dict[str, int]
     formats: dict[str, Format]
     columns: ColumnKinds
     roles: Roles
-    excluded: np.ndarray  # the piece's rows that `exclude_lines` names
+    excluded: np.ndarray  # the chunk's rows that `exclude_lines` names
 
     def selections(self) -> Iterator[Selection]:
-        """Reads the piece, a batch at a time."""
+        """Reads the chunk, a batch at a time."""
         start = 0
         with reading_errors(self.label):
-            for cells in self.piece.batches(list(self.positions.values())):
+            for cells in self.chunk.batches(list(self.positions.values())):
                 batch = Batch(dict(zip(self.positions, cells, strict=True)), self.formats, self.columns.derived)
                 selection = Selection(batch, np.arange(start, start + len(batch)), read=len(batch))
                 start += len(batch)
@@ -113,7 +113,7 @@ class Chunk:
         )
 
     def usable_rows(self) -> Iterator[Rows]:
-        """The usable rows of the piece, a batch at a time."""
+        """The usable rows of the chunk, a batch at a time."""
         for selection in self.selections():
             if len(selection.rows):
                 yield self.rows(selection.batch).take(self.usable(selection.batch))

@@ -1,4 +1,4 @@
-"""Bundles are the sets of rows that no split may cut: groups, replicates, and rows of equal time."""
+"""A group is a set of rows that no split may cut: those of one `split.group`, replicates, or rows of equal time."""
 
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
@@ -8,12 +8,12 @@ import numpy as np
 from biasreport.data.rows.rows import FREE, Rows
 
 MOST_TIMES = 2**18  # beyond this many distinct times, neighbours are counted together
-_WAITING_BUNDLES = 2**16  # so many may always wait to be merged
+_WAITING_GROUPS = 2**16  # so many may always wait to be merged
 
 
 @dataclass(frozen=True)
-class Bundles:
-    """Arrays with an entry for each bundle."""
+class Groups:
+    """Arrays with an entry for each group."""
 
     key: np.ndarray  # its group's code, its value or its time
     side: np.ndarray  # where the data puts it: 0 or a fold's code if free, minus its mark if not, NaN if on two sides
@@ -23,7 +23,7 @@ class Bundles:
 
     @classmethod
     def of(cls, rows: Rows, *, by_time: bool) -> Self:
-        """The bundles of these rows, in order of first appearance."""
+        """The groups of these rows, in order of first appearance."""
         if by_time:
             rows = rows.take(rows.mark == FREE)
         time = np.zeros(len(rows)) if rows.time is None else rows.time
@@ -36,11 +36,11 @@ class Bundles:
         return len(self.key)
 
     def take(self, which: np.ndarray) -> Self:
-        """Some of the bundles, given as flags or as indices."""
+        """Some of the groups, given as flags or as indices."""
         return type(self)(*(getattr(self, each.name)[which] for each in fields(self)))
 
     def merged(self) -> Self:
-        """One bundle for each key, in order of first appearance."""
+        """One group for each key, in order of first appearance."""
         if not len(self):
             return self
         order = np.argsort(self.key, kind="stable")
@@ -59,27 +59,27 @@ class Bundles:
 
 
 @dataclass
-class BundleCounter:
-    """Gathers the bundles of batch after batch."""
+class GroupCounter:
+    """Gathers the groups of batch after batch."""
 
     by_time: bool
-    parts: list[Bundles] = field(default_factory=list)
+    parts: list[Groups] = field(default_factory=list)
 
-    def add(self, later: "BundleCounter") -> None:
-        """Merges only when the waiting bundles have doubled, which keeps the work linear."""
+    def add(self, later: "GroupCounter") -> None:
+        """Merges only when the waiting groups have doubled, which keeps the work linear."""
         self.parts = self.parts + later.parts
-        if sum(map(len, self.parts)) > 2 * len(self.parts[0]) + _WAITING_BUNDLES:
+        if sum(map(len, self.parts)) > 2 * len(self.parts[0]) + _WAITING_GROUPS:
             self.parts = [self.total()]
 
-    def total(self) -> Bundles:
-        """The bundles of all the batches."""
-        joined = (np.concatenate([getattr(part, each.name) for part in self.parts]) for each in fields(Bundles))
-        bundles = Bundles(*joined).merged()
-        return _coarser(bundles) if self.by_time and len(bundles) > MOST_TIMES else bundles
+    def total(self) -> Groups:
+        """The groups of all the batches."""
+        joined = (np.concatenate([getattr(part, each.name) for part in self.parts]) for each in fields(Groups))
+        groups = Groups(*joined).merged()
+        return _coarser(groups) if self.by_time and len(groups) > MOST_TIMES else groups
 
 
-def _coarser(times: Bundles) -> Bundles:
-    """Joins neighbouring times, so that memory stays flat. Each new bundle is keyed by its earliest time."""
+def _coarser(times: Groups) -> Groups:
+    """Joins neighbouring times, so that memory stays flat. Each new group is keyed by its earliest time."""
     times = times.take(np.argsort(times.key))
     bucket = np.cumsum(times.rows) * (MOST_TIMES // 2) // times.rows.sum()
     return replace(times, key=times.key[np.searchsorted(bucket, bucket)]).merged()

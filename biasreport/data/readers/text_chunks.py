@@ -1,4 +1,4 @@
-"""A text file, cut at line ends into stretches that workers read side by side."""
+"""A text file, cut at line ends into chunks that workers read side by side."""
 
 import gzip
 import io
@@ -12,10 +12,11 @@ from typing import IO, TextIO
 import numpy as np
 import pyarrow as pa
 
-from biasreport.data.readers.records import BLOCK, Dialect, whole_records
+from biasreport.data.readers.records import BATCH_BYTES, Dialect, whole_records
+from biasreport.data.readers.table import Chunk
 
 _LONGEST_QUOTED = 2**16  # bytes by which a cut moves on, to leave a quoted value whole
-_SMALLEST_SHARE = 8  # a stretch has at least an eighth of a block
+_SMALLEST_SHARE = 8  # a chunk has at least an eighth of a batch
 _TOTAL = re.compile(rb"otals?\b")
 
 
@@ -44,101 +45,93 @@ class TextSource:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TextChunk(Chunk):
     """The records from byte `start` to byte `stop`, less `skip` lines at the top."""
 
     source: TextSource
     dialect: Dialect
     start: int
-    stop: int | None
-    skip: int
-    first_line: int
+    stop: int | None = None
+    skip: int = 0
     end_line: int | None = None  # the first line under the table
     subtotals: tuple[int, ...] = ()  # lines that are left out
 
-    def blocks(self) -> Iterator[tuple[str, int]]:
+    def texts(self) -> Iterator[tuple[str, int]]:
         """Whole records, a few megabytes at a time, each with the number of its first line."""
         with self.source.text(self.start, self.stop) as file:
             for _ in range(self.skip):
                 file.readline()
             line = self.first_line
-            for block in whole_records(file):
-                following = line + block.count("\n")
+            for batch in whole_records(file):
+                following = line + batch.count("\n")
                 if self.end_line is not None and following >= self.end_line:
-                    block = "".join(islice(io.StringIO(block), max(self.end_line - line, 0)))
+                    batch = "".join(islice(io.StringIO(batch), max(self.end_line - line, 0)))
                 if self.subtotals:
                     left_out = set(self.subtotals)
-                    block = "\n".join("" if n in left_out else text for n, text in enumerate(block.split("\n"), line))
-                yield block.lstrip("\ufeff"), line
+                    batch = "\n".join("" if n in left_out else text for n, text in enumerate(batch.split("\n"), line))
+                yield batch.lstrip("\ufeff"), line
                 line = following
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The cells of these columns, a block at a time."""
-        for block in self.blocks():
-            cells = self.dialect.columns(*block)
+        for batch in self.texts():
+            cells = self.dialect.columns(*batch)
             if len(cells[0]):
                 yield [cells[column] for column in columns]
 
     def lines(self, rows: np.ndarray) -> np.ndarray:
-        """The lines on which these rows start."""
         found = np.zeros(len(rows), int)
         rows_before = 0
-        for block in self.blocks():
+        for batch in self.texts():
             if rows_before > rows.max(initial=-1):
                 break
-            lines = self.dialect.lines(*block)
+            lines = self.dialect.lines(*batch)
             inside = (rows >= rows_before) & (rows < rows_before + len(lines))
             found[inside] = lines[rows[inside] - rows_before]
             rows_before += len(lines)
         return found
 
     def locate(self, row: int) -> str:
-        """Where a user finds the row."""
         return f"{self.dialect.line_word} {self.lines(np.array([row]))[0]}"
 
 
 def mentions_a_total(content: bytes) -> bool:
-    """A test that is quick enough for every block of a large file."""
+    """A test that is quick enough for every batch of a large file."""
     has_small = b"l" in content and _TOTAL.search(content) is not None
     return has_small or (b"L" in content and b"OTAL" in content)
 
 
-def cut_into_stretches(source: TextSource, dialect: Dialect, skip: int) -> tuple[list[Stretch], bool]:
-    """The stretches, and whether any but the last mentions a total.
+def cut_into_chunks(source: TextSource, dialect: Dialect, skip: int) -> tuple[list[TextChunk], bool]:
+    """The chunks, and whether any but the last mentions a total.
 
     Cuts fall at line ends outside quotes. A gzipped or UTF-16 file can only be read from its start.
     """
-    stretches = [Stretch(source, dialect, 0, None, skip, skip + 1)]
+    chunks = [TextChunk(skip + 1, source, dialect, start=0, skip=skip)]
     has_total = False
     if source.gzipped or isinstance(source.content, bytes) or "\n".encode(source.encoding) != b"\n":
-        return stretches, has_total
-    last_cut = source.content.stat().st_size - BLOCK // _SMALLEST_SHARE
+        return chunks, has_total
+    last_cut = source.content.stat().st_size - BATCH_BYTES // _SMALLEST_SHARE
     with source.binary() as file:
-        line = 1 + b"".join(file.readline(BLOCK) for _ in range(skip)).count(b"\n")
-        while block := _full_block(file):
+        line = 1 + b"".join(file.readline(BATCH_BYTES) for _ in range(skip)).count(b"\n")
+        while batch := _full_batch(file):
             cut = file.tell()
             if cut > last_cut:
                 break
-            line += _count(block, b"\n")
-            has_total = has_total or mentions_a_total(block)
-            stretches[-1] = replace(stretches[-1], stop=cut)
-            stretches.append(Stretch(source, dialect, cut, None, 0, line))
-    return stretches, has_total
+            line += batch.count(b"\n")
+            has_total = has_total or mentions_a_total(batch)
+            chunks[-1] = replace(chunks[-1], stop=cut)
+            chunks.append(TextChunk(line, source, dialect, start=cut))
+    return chunks, has_total
 
 
-def _full_block(file: IO[bytes]) -> bytes | None:
-    """The next block, up to a line end outside quotes. None if less than that is left."""
-    block = file.read(BLOCK) + file.readline(BLOCK)
-    if len(block) <= BLOCK or not block.endswith(b"\n"):
+def _full_batch(file: IO[bytes]) -> bytes | None:
+    """The next batch, up to a line end outside quotes. None if less than that is left."""
+    batch = file.read(BATCH_BYTES) + file.readline(BATCH_BYTES)
+    if len(batch) <= BATCH_BYTES or not batch.endswith(b"\n"):
         return None
     lines = []
-    quotes = _count(block, b'"') if b'"' in block else 0
+    quotes = batch.count(b'"')
     limit = file.tell() + _LONGEST_QUOTED
-    while quotes % 2 and file.tell() < limit and (line := file.readline(BLOCK)):
+    while quotes % 2 and file.tell() < limit and (line := file.readline(BATCH_BYTES)):
         lines.append(line)
         quotes += line.count(b'"')
-    return block + b"".join(lines)
-
-
-def _count(block: bytes, byte: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))  # several times as fast as bytes.count
+    return batch + b"".join(lines)
