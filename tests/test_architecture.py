@@ -34,7 +34,7 @@ MAY_IMPORT = {
     "diagnosis": {*BEFORE_VALIDATION, "validation", "selection"},
     "runner": {*BEFORE_VALIDATION, "validation", "selection", "diagnosis"},
     "stored": {"spec", "transforms", "models", "results"},
-    "report": {*FROM_RESULTS, "predict"},
+    "report": {*FROM_RESULTS, "predict", "spec"},
     "versions": {*FROM_RESULTS, "report", "runner", "spec", "data", "workers", "git"},
     "comparison": {*FROM_RESULTS, "report", "versions", "spec"},
     "publish": {*FROM_RESULTS, "report", "comparison", "versions", "spec", "git"},

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from biasreport.cli.terminal import FAILED, complain, progress_bar, say
 from biasreport.errors import InputError
+from biasreport.report.commands import set_options
 from biasreport.report.content import summary_page
 from biasreport.report.folder import report_files, write_report
 from biasreport.report.templating.own import open_templates
@@ -52,8 +53,8 @@ class Job:
         return results, write_report(files, self.output / results.name, input_files(loaded))
 
     def _summary(self, results: Results) -> str:
-        options = [word for override in self.overrides for word in ("--set", override)]
-        return as_text(summary_page(results, command=["biasreport", "run", str(self.spec), *options]))
+        command = ["biasreport", "run", str(self.spec), *set_options(self.overrides)]
+        return as_text(summary_page(results, command=command))
 
 
 def _open_in_browser(report: Path) -> None:

@@ -7,9 +7,9 @@ import click
 from biasreport.cli.globs import expand_globs
 from biasreport.cli.terminal import complain, progress_bar, say
 from biasreport.errors import InputError
+from biasreport.report import FORMATS
 from biasreport.text import counted, listed
 
-FORMATS = ("html", "md", "json")
 MOST_FEATURES_LISTED = 30
 
 specs_argument = click.argument(
@@ -111,9 +111,9 @@ def _validate_one(spec: Path, overrides: tuple[str, ...]) -> None:
 def init(data: str, target: str | None, output: Path | None, calibration: bool, overrides: tuple[str, ...]) -> None:
     """Write a commented spec for a data file. Never overwrites."""
     import re
-    import shlex
 
     from biasreport.cli.starter import write_starter
+    from biasreport.report.commands import command_line
     from biasreport.spec.loader import load_reading
     from biasreport.workers import open_workers
 
@@ -123,7 +123,7 @@ def init(data: str, target: str | None, output: Path | None, calibration: bool, 
         chosen = write_starter(data, target, path, load_reading({}, overrides), workers, is_calibration=calibration)
     purpose = f"takes {chosen} as the reading" if calibration else f"predicts {chosen}"
     say(f"Wrote {path}, which {purpose}{'' if target else ' (choose another with --target)'}.")
-    say(f"Next: biasreport run {shlex.quote(str(path))} --open")
+    say("Next: " + command_line(["biasreport", "run", str(path), "--open"]))
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """Adds one report to its history: checks that it belongs there, and makes the files of its new version."""
 
 import hashlib
-import shlex
 from dataclasses import dataclass
 
 from biasreport.comparison.compare import compare
@@ -12,6 +11,7 @@ from biasreport.errors import InputError
 from biasreport.publish.manifest import History, Occasion, SiteVersion, Step
 from biasreport.publish.occasion import occasion_now, occasion_of
 from biasreport.report import words
+from biasreport.report.commands import command_line
 from biasreport.report.content import report_page
 from biasreport.report.page import Cell
 from biasreport.report.render import as_html
@@ -154,7 +154,7 @@ def _refuse_another_spec(history: History, version: Version) -> None:
         if old != new:
             raise InputError(
                 f"{version.label}: the site has a report named {history.name} with another {what} ({old}, not {new}). "
-                f"Give this one its own --name, or add it to that history with --name {shlex.quote(history.name)}"
+                f"Give this one its own --name, or add it to that history with {command_line(['--name', history.name])}"
             )
 
 

@@ -17,7 +17,6 @@ from biasreport.results import Results
 from biasreport.stored.files import locked, remove_leftovers, replace_files
 from biasreport.text import slug
 
-FORMATS = ("html", "md", "json")
 RESULTS = "results.json"
 
 _DIGEST_LENGTH = 10

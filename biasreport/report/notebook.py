@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
+from biasreport.report import FORMATS
 from biasreport.report.content import report_page, summary_page
-from biasreport.report.folder import FORMATS, report_files, write_report
+from biasreport.report.folder import report_files, write_report
 from biasreport.report.render import as_html
 from biasreport.report.templating.own import OwnTemplates
 from biasreport.report.terminal import as_text

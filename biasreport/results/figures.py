@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from biasreport.results.grid import Costs
 from biasreport.results.record import Record, Series
 
+REFIT_STRIDE = 3  # refits are stored at every third x
+
 
 class CurvePoint(Costs):
     """A point of a learning curve: the costs after training on this many rows."""

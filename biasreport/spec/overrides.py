@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 from biasreport.errors import InputError, Key
+from biasreport.spec.keys import TEXT_KEYS, USER_MAPPINGS
+from biasreport.spec.schema import ONLY_EXPERIMENT
 from biasreport.spec.yaml12 import NULLS, YamlDocument, holds_free_text
 from biasreport.spec.yaml_syntax import YamlError
 from biasreport.text import listed
@@ -11,7 +13,8 @@ from biasreport.text import listed
 # A word under one of these keys is short for a mapping with this one key.
 _SHORTHANDS = {"optimizer": "method", "normalization": "method", "learning_curve": "order"}
 _BARE_DELIMITERS = (",", "|")
-_USER_MAPPING = re.compile(r"(?:^|\.)(?:labels|derive)\.")  # a column's name follows, and may hold dots
+# A column's name follows, and may hold dots.
+_USER_MAPPING = re.compile(rf"(?:^|\.)(?:{'|'.join(USER_MAPPINGS & TEXT_KEYS)})\.")
 _QUOTED = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -99,7 +102,7 @@ def _experiment_positions(spec: dict[str, Any]) -> dict[str, int]:
 
 
 def _experiment_key(spec: dict[str, Any], dotted: str) -> Key:
-    spec.setdefault("experiments", [{"name": "auto"}])
+    spec.setdefault("experiments", [{"name": ONLY_EXPERIMENT}])
     positions = _experiment_positions(spec)
     # A name may itself hold dots, so the longest one that fits wins.
     for name in sorted(positions, key=len, reverse=True):

@@ -8,35 +8,14 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from biasreport.errors import Key, did_you_mean
-from biasreport.spec.dataset import DatasetSpec
-from biasreport.spec.experiment import ExperimentSpec, LearningCurve, Settings, families_with, model_of
+from biasreport.spec.experiment import families_with, model_of
 from biasreport.spec.families import KEYS_OF
-from biasreport.spec.polynomial import Normalization, Optimizer
-from biasreport.spec.schema import Check, ReportOptions, Spec
-from biasreport.spec.simulation import InputRange, Simulation
-from biasreport.spec.split import Folds, FromColumn, FromFile, Split
-from biasreport.spec.values import Section
+from biasreport.spec.keys import keys_under
+from biasreport.spec.schema import ONLY_EXPERIMENT
 from biasreport.text import listed
 
 _MOST_LISTED_KEYS = 30
-_SECTIONS: dict[str, type[Section]] = {
-    "": Spec,
-    "dataset": DatasetSpec,
-    "simulate": Simulation,
-    "x": InputRange,
-    "split": Split,
-    "defaults": Settings,
-    "experiments": ExperimentSpec,
-    "checks": Check,
-    "report": ReportOptions,
-    "optimizer": Optimizer,
-    "normalization": Normalization,
-    "learning_curve": LearningCurve,
-    "<folds>": Folds,
-    "<file>": FromFile,
-    "<column>": FromColumn,
-}
-_PLAIN = {
+_PLAIN_SENTENCES = {
     "missing": "this key is required. Add it",
     "model_type": "write `key: value` lines here, indented, each with a space after its colon",
     "tuple_type": "write a list here: [a, b], or lines that start with `- `",
@@ -58,17 +37,18 @@ def schema_problems(error: ValidationError) -> Iterator[tuple[Key, str]]:
             continue  # only because its entries were refused
         # A step such as <folds> tags a branch of a union, and is no key that the user wrote.
         key = tuple(step for step in detail["loc"] if not str(step).startswith("<"))
-        yield key, _sentence(detail)
-
-
-def _keys(section: type[Section]) -> list[str]:
-    return [field.alias or name for name, field in section.model_fields.items()]
+        fits_no_form = detail["type"] == "form" and isinstance(detail["input"], dict)
+        unknown = [name for name in detail["input"] if name not in keys_under(key)] if fits_no_form else []
+        for name in unknown:
+            yield (*key, name), _unknown_key((*key, name))
+        if not unknown:
+            yield key, _sentence(detail)
 
 
 def _sentence(detail: ErrorDetails) -> str:
     kind, given = detail["type"], detail["input"]
     if kind == "extra_forbidden":
-        return _unknown_key(detail)
+        return _unknown_key(detail["loc"])
     if kind == "literal_error":
         return _not_a_choice(detail)
     if kind == "value_error":
@@ -82,16 +62,16 @@ def _sentence(detail: ErrorDetails) -> str:
         return f"this should be {_BOUNDS[kind]} {bound:,.10g}, not {given!r:.60}"
     shown = "" if isinstance(given, dict | list | tuple) else f", not {given!r:.60}"
     quoted = " (a number takes no quotes)" if isinstance(given, str) and kind in ("int_type", "float_type") else ""
-    return _PLAIN.get(kind, detail["msg"].replace("Input should", "this should") + shown + quoted)
+    return _PLAIN_SENTENCES.get(kind, detail["msg"].replace("Input should", "this should") + shown + quoted)
 
 
-def _unknown_key(detail: ErrorDetails) -> str:
-    names = ["", *(step for step in detail["loc"] if isinstance(step, str))]  # "" is the top of the spec
-    section, name = names[-2:]
+def _unknown_key(key: Key) -> str:
+    *section, last = key
+    name = str(last)
     for home in ("dataset", "split", "experiments"):
-        if name in _keys(_SECTIONS[home]):
+        if name in keys_under((home,)):
             return f"unknown key. It belongs under `{home}`."
-    known = _keys(_SECTIONS[section])
+    known = keys_under(tuple(section))
     return "unknown key." + (did_you_mean(name, known) or f" The keys here are: {listed(known, _MOST_LISTED_KEYS)}")
 
 
@@ -126,7 +106,7 @@ def name_problems(given: dict[str, Any]) -> Iterator[tuple[Key, str]]:
         items = given[section] if isinstance(given.get(section), list | tuple) else []
         return [(i, str(item[key])) for i, item in enumerate(items) if isinstance(item, dict) and item.get(key)]
 
-    names: set[str] = set() if "experiments" in given else {"auto"}
+    names: set[str] = set() if "experiments" in given else {ONLY_EXPERIMENT}
     for index, name in entries("experiments", "name"):
         if name in names:
             yield ("experiments", index, "name"), f"the name {name!r} is used twice. Give each experiment its own"

@@ -11,6 +11,7 @@ from biasreport.spec.split import Split
 from biasreport.spec.values import Flag, Real, Section, Text, Whole
 
 MAX_EXPERIMENTS = 200
+ONLY_EXPERIMENT = "auto"  # the name of the one that a spec gets if it lists none
 
 Verdict = Literal["good_fit", "high_bias", "high_variance", "unclear"]
 Metric = Literal["train_cost", "validation_cost", "test_cost", "train_rmse", "validation_rmse", "test_rmse"]
@@ -92,7 +93,7 @@ class Spec(Section):
         if not isinstance(given, dict):
             return given
         defaults = given.get("defaults", {})
-        experiments = given.get("experiments", [{"name": "auto"}])
+        experiments = given.get("experiments", [{"name": ONLY_EXPERIMENT}])
 
         def completed(own: dict[str, Any]) -> dict[str, Any]:
             return with_defaults(

@@ -7,22 +7,17 @@ from typing import Any, NamedTuple
 import yaml
 
 from biasreport.errors import Key
+from biasreport.spec.keys import LIST_KEYS, TEXT_KEYS, USER_MAPPINGS
 from biasreport.spec.yaml_syntax import MAX_DEPTH, MAX_VALUES, TOO_MUCH, WRITE_A_PATH, YamlError, line_of, parse_nodes
 
 NULLS = ("", "~", "null", "Null", "NULL")
 
-# Under these keys a value is text, so `010` and `true` stay as typed.
+# Kinds of text that YAML would misread, each in its own way.
 _PATH_KEYS = {"path", "templates"}
 _FORMULA_KEYS = {"where", "weights", "formula", "truth"}
 _PROSE_KEYS = {"title", "description"}
 _NAME_KEYS = {"name", "experiment", "target", "equals", "column"}  # these can even be the word null
-_NAME_LIST_KEYS = {"features", "exclude", "categorical", "log", "missing"}
-_OTHER_TEXT_KEYS = {"sheet", "group", "time", "delimiter"}
-_TEXT_KEYS = _PATH_KEYS | _FORMULA_KEYS | _PROSE_KEYS | _NAME_KEYS | _NAME_LIST_KEYS | _OTHER_TEXT_KEYS
-
-# The keys under these are the user's own names, so one called `time` or `path` is no key of ours.
-_USER_MAPPINGS = {"labels", "derive", "parameters"}
-
+_NAME_LIST_KEYS = TEXT_KEYS & LIST_KEYS
 _SWITCHES = [("calibration",)]  # naming one is enough to turn it on
 
 _SCALARS: list[tuple[str, Callable[[str], Any]]] = [
@@ -106,7 +101,7 @@ def holds_free_text(key: Key) -> bool:
 
 def _owner(key: Key) -> str | int | None:
     """The key of the spec that says what kind of value this is: its own, or that of the list or mapping it is in."""
-    if len(key) > 1 and (key[-2] in _USER_MAPPINGS or isinstance(key[-1], int)):
+    if len(key) > 1 and (key[-2] in USER_MAPPINGS or isinstance(key[-1], int)):
         return key[-2]
     return key[-1] if key else None
 
@@ -117,7 +112,7 @@ def _plain_scalar(text: str, key: Key) -> Any:
     can_be_the_word_null = owner in _NAME_KEYS or (is_entry and owner in {*_NAME_LIST_KEYS, "labels"})
     if not text or (text in NULLS and not can_be_the_word_null):
         return None
-    if owner in _TEXT_KEYS or owner in ("labels", "derive"):
+    if owner in TEXT_KEYS:  # so `010` and `true` stay as typed
         return text
     for pattern, read in _SCALARS:
         if re.fullmatch(pattern, text):

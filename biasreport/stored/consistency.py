@@ -1,20 +1,25 @@
 """Whether the parts of stored results agree. An edited or merged file can have every field, and still be wrong."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 
+from biasreport.errors import InputError
+from biasreport.formulas import parse
+from biasreport.models.equation.assembly import equation_of
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import DataDescription, Experiment, Feature, Model, Results, Spread
+from biasreport.results.spec import ResolvedDataset
 from biasreport.spec.families import KEYS_OF
+from biasreport.stored.figures import broken_figures
 from biasreport.transforms.encoder import level_names
 
 
 def contradictions(results: Results) -> Iterator[str]:
-    """Those that could give a wrong answer without any error."""
+    """Those that would give a wrong answer or an error later. Only the first may be asked for: the rest rely on it."""
     yield from _of_spec(results)
     yield from _of_dataset(results.dataset)
     for experiment in results.experiments:
-        yield from _of_experiment(experiment, results.dataset)
-        yield from _of_figures(experiment, results.dataset)
+        yield from _of_experiment(experiment, results)
 
 
 def _of_spec(results: Results) -> Iterator[str]:
@@ -22,8 +27,23 @@ def _of_spec(results: Results) -> Iterator[str]:
     settings = results.spec["experiments"]
     if [each["name"] for each in settings] != names or _repeats(names):
         yield "its experiments are not those of its spec"
-    if any(each["model"] not in KEYS_OF for each in settings):
+    if not {results.methods.default_model, *(each["model"] for each in settings)} <= KEYS_OF.keys():
         yield "its spec names an unknown model"
+    if not _can_be_computed(results.spec["dataset"], results.dataset.columns):
+        yield "its derived columns or weights cannot be computed"
+
+
+def _can_be_computed(keys: ResolvedDataset, columns: list[str]) -> bool:
+    """Whether each formula can be read, and none needs its own result."""
+    formulas = dict(keys["derive"])
+    if (weights := keys.get("weights")) and weights not in columns:
+        formulas.setdefault(weights, weights)
+    try:
+        needs = {name: set(parse(text).names) - set(columns) for name, text in formulas.items()}
+        TopologicalSorter(needs).prepare()
+    except (InputError, CycleError):
+        return False
+    return True
 
 
 def _of_dataset(dataset: DataDescription) -> Iterator[str]:
@@ -34,28 +54,25 @@ def _of_dataset(dataset: DataDescription) -> Iterator[str]:
             yield f"the levels or the range of {feature.name} are impossible"
     if all(feature.constant for feature in dataset.details):
         yield "none of its features varies"
-    if dataset.points and len(dataset.points.x) not in (0, len(dataset.points.y)):
-        yield "its rows to draw are not whole"
+    if dataset.target_variance < 0:
+        yield "its target has a negative variance"
 
 
-def _of_experiment(experiment: Experiment, dataset: DataDescription) -> Iterator[str]:
+def _of_experiment(experiment: Experiment, results: Results) -> Iterator[str]:
+    dataset = results.dataset
     if fault := _fault_of(experiment.model, dataset):
         yield f"the model of {experiment.name} cannot be used: {fault}"
     if experiment.selected.model != experiment.model.fit.family:
         yield f"the model of {experiment.name} is not of the selected family"
-    varying = [feature for feature in dataset.details if not feature.constant]
-    is_one_number = len(varying) == 1 and not varying[0].levels
-    if is_one_number and not experiment.curves:
-        yield f"the fitted curve of {experiment.name} is missing"
+    for field in broken_figures(dataset, experiment):
+        yield f"the {field} of {experiment.name} cannot be drawn"
+    try:
+        equation_of(results, experiment)
+    except ValueError:
+        yield f"the coefficients of {experiment.name} are not those of its model"
     losses = experiment.losses
     if losses and (len(losses.sums) != len(losses.weights) or min(losses.weights, default=0) <= 0):
         yield f"the validation losses of {experiment.name} do not fit their weights"
-
-
-def _of_figures(experiment: Experiment, dataset: DataDescription) -> Iterator[str]:
-    for curve in experiment.curves:
-        if len(curve.y) != len(curve.x):
-            yield f"a curve of {experiment.name} is not whole"
 
 
 def _is_impossible(feature: Feature) -> bool:
@@ -79,6 +96,8 @@ def _fault_of(model: Model, dataset: DataDescription) -> str | None:
         return "it has no feature, or has one twice"
     if model.transform.smearing is not None and model.transform.smearing <= 0:
         return "its way back from the target's logarithm is impossible"
+    if (model.residual_variance or 0) < 0:
+        return "its residual variance is negative"
     if model.spread and not _is_possible(model.spread, set(used)):
         return "its intervals are impossible"
     try:

@@ -38,6 +38,11 @@ def changed(path, value):
         changed("spec.experiments.0.name", "other"),
         changed("spec.dataset", []),
         changed("spec.dataset.missing", None),
+        changed("spec.dataset.weights", "gone"),
+        changed("spec.dataset.derive", {"a": "b", "b": "a"}),
+        changed("spec.experiments.0.model", "other"),
+        changed("spec.split", {}),
+        changed("dataset.target_variance", -1),
         changed("dataset.details", []),
         changed("dataset.details.0.kind", "category"),
         changed("dataset.details.0.constant", True),
@@ -63,6 +68,14 @@ def test_every_command_gives_one_error(cli, saved, edit):
     [
         changed("experiments.0.curves", []),
         changed("experiments.0.curves.0.y", [1.0]),
+        changed("experiments.0.curves.0.feature", "gone"),
+        changed("experiments.0.curves.0.upper", [1.0]),
+        changed("experiments.0.curves.0.refits.0", [1.0]),
+        changed("experiments.0.axes.0.key", "other"),
+        changed("experiments.0.grid", []),
+        changed("experiments.0.residuals", [1.0]),
+        changed("experiments.0.selected.coefficients", lambda coefficients: coefficients[1:]),
+        changed("dataset.histogram", {"edges": [1.0], "shares": [1.0]}),
         changed("dataset.points.x", [1.0]),
     ],
 )
@@ -70,6 +83,12 @@ def test_figures_that_cannot_be_drawn_give_one_error(cli, saved, edit):
     bad = write("bad.json", edit(json.loads((saved[3] / "results.json").read_bytes())))
     for command in (["diff", saved[1], bad, "--format", "html"], ["publish", bad, "--to", "site"]):
         assert "bad.json is damaged" in cli(*command, code=2).err
+
+
+def test_a_bug_is_not_blamed_on_whole_results(cli, saved, monkeypatch):
+    monkeypatch.setattr("biasreport.comparison.compare.data_changes", lambda *_: None + 1)
+    error = cli("diff", saved[1], saved[3], code=3).err
+    assert "a bug in biasreport" in error and "damaged" not in error.splitlines()[-1]
 
 
 def test_a_field_from_a_later_release_is_ignored(cli, saved):

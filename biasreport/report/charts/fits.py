@@ -7,6 +7,7 @@ from statistics import median
 from biasreport.report.chart import Axis, Chart, Mark, Values
 from biasreport.report.charts.axes import beyond, defined, feature_axis, padded, range_within
 from biasreport.results import Curve, DataDescription, Experiment, Feature, Results
+from biasreport.results.figures import REFIT_STRIDE
 from biasreport.text import number
 
 PARTS = {"train": "training", "validation": "validation", "test": "test"}
@@ -14,7 +15,6 @@ FIT_MARGIN = 0.15  # of the target's range, above and below
 PREDICTION_MARGIN = 0.1  # likewise, for predictions
 MOST_RESIDUALS = 0.9
 RESIDUAL_REACH = 4  # times the size that most residuals stay under
-REFIT_STRIDE = 3  # refits are stored at every third x
 REFITTED_TO = {
     "redrawn_noise": "the same inputs, with the noise drawn again",
     "resampled_rows": "resampled training rows",

@@ -4,25 +4,19 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from biasreport.formulas.operations import DATE_FUNCTIONS, MATHEMATICAL_FUNCTIONS
+from biasreport.formulas.operations import DATE_FUNCTIONS
 from biasreport.formulas.tree import Expression, Quoted, Variable
 from biasreport.models.equation.arguments import Argument
 from biasreport.models.equation.assembly import Equation
 from biasreport.report.equation.printer import Printer, Text
-from biasreport.report.equation.programs import LONGEST_NAME, Identifiers, argument_note, must_stop_at_gaps
+from biasreport.report.equation.programs import INDENT, LONGEST_NAME, Identifiers, argument_note, must_stop_at_gaps
 from biasreport.text import one_line
 
-INDENT = "    "
-KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
-false float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct
-switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while"""
-# Names that the function uses, and those that a compiler or the headers may define as macros.
-TAKEN = """predict moment tm fabs fmin fmax pow isnan isfinite NAN INFINITY HUGE NULL linux unix i386 math_errhandling
-MAXFLOAT DOMAIN OVERFLOW UNDERFLOW"""
-RESERVED = {*KEYWORDS.split(), *TAKEN.split(), *MATHEMATICAL_FUNCTIONS}
-MACRO_START = re.compile(r"(M|FP|MATH|HUGE|CLOCK|CLOCKS|TIME|TIMER)[^A-Za-z0-9]")
+# No keyword, and no name in a standard header, starts or ends like these. So a column can be called anything.
+CONSTANT_PREFIX = "PREDICT_"
+VARIABLE_SUFFIX = "_"
 
-MOMENT = """static struct tm moment(double days)
+MOMENT_IN_C = """static struct tm moment(double days)
 {
     time_t seconds = (time_t) floor(round(days * 86400000.0) / 1000.0);
     return *gmtime(&seconds);
@@ -52,7 +46,7 @@ def as_c(equation: Equation, notes: Sequence[str] = ()) -> str:
     function = "\n".join([*heading, "{", *(INDENT + line for line in body), "}"])
     preamble = ["#include <math.h>"]
     if not equation.operations().isdisjoint(DATE_FUNCTIONS):
-        preamble = ["#include <math.h>\n#include <time.h>", MOMENT]
+        preamble = ["#include <math.h>\n#include <time.h>", MOMENT_IN_C]
     enums = [printer.enum(each) for each in equation.arguments if each.levels]
     return "\n\n".join([*preamble, *enums, function])
 
@@ -60,13 +54,6 @@ def as_c(equation: Equation, notes: Sequence[str] = ()) -> str:
 def _comment(text: str) -> str:
     """On one line, and with nothing in it that ends a comment, opens one, or is a trigraph."""
     return "/* " + re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", one_line(text)) + " */"
-
-
-class _CIdentifiers(Identifiers):
-    """Stays clear of the headers' families of macros, such as M_PI."""
-
-    def new(self, text: str) -> str:
-        return super().new(text.lower() if MACRO_START.match(text) else text)
 
 
 class _CPrinter(Printer):
@@ -89,14 +76,14 @@ class _CPrinter(Printer):
     branch = "{condition} ? {value} :"
 
     def __init__(self, equation: Equation) -> None:
-        identifiers = _CIdentifiers(RESERVED)
-        self.names = identifiers.of(equation)
+        identifiers = Identifiers()
+        self.names = {name: stem + VARIABLE_SUFFIX for name, stem in identifiers.of(equation).items()}
         self._constants: dict[str, list[str]] = {}  # of each category: its levels, then any other, then a gap
         self._levels = {each.name: each.levels for each in equation.arguments if each.levels}
         for name, levels in self._levels.items():
             stem = self.names[name][: LONGEST_NAME // 2]
             self._constants[name] = [
-                identifiers.new(f"{stem} {each}".upper()) for each in [*levels, "other", "missing"]
+                CONSTANT_PREFIX + identifiers.new(f"{stem} {each}".upper()) for each in [*levels, "other", "missing"]
             ]
 
     def enum(self, category: Argument) -> str:

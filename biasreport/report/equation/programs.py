@@ -8,6 +8,7 @@ from biasreport.formulas.operations import ARITHMETIC, MATHEMATICAL_FUNCTIONS
 from biasreport.models.equation.arguments import Argument
 from biasreport.models.equation.assembly import Equation
 
+INDENT = "    "
 LONGEST_NAME = 30
 MEANINGS = {"date": "in days since 1970", "time": "in days"}
 PASS_ON_NAN = {*ARITHMETIC, *MATHEMATICAL_FUNCTIONS}
@@ -16,7 +17,7 @@ PASS_ON_NAN = {*ARITHMETIC, *MATHEMATICAL_FUNCTIONS}
 class Identifiers:
     """Hands out names of plain letters and digits, each once."""
 
-    def __init__(self, reserved: Collection[str]) -> None:
+    def __init__(self, reserved: Collection[str] = ()) -> None:
         self._taken = set(reserved)
 
     def new(self, text: str) -> str:
@@ -38,7 +39,7 @@ class Identifiers:
 
 def argument_note(argument: Argument, identifier: str) -> str:
     """What a caller must know of an argument. Empty if its identifier says it all."""
-    facts = [argument.name] if argument.name != identifier else []
+    facts = [argument.name] if argument.name != identifier.rstrip("_") else []
     if argument.formula:
         facts.append(f"derived as {argument.formula}")
     if argument.kind in MEANINGS:

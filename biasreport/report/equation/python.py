@@ -9,10 +9,9 @@ from biasreport.formulas.tree import Expression, Number, Quoted
 from biasreport.models.equation.arguments import Argument
 from biasreport.models.equation.assembly import Equation
 from biasreport.report.equation.printer import Binding, Printer, Text
-from biasreport.report.equation.programs import Identifiers, argument_note, must_stop_at_gaps
+from biasreport.report.equation.programs import INDENT, Identifiers, argument_note, must_stop_at_gaps
 from biasreport.text import one_line
 
-INDENT = "    "
 OWN_NAMES = ["predict", "level_key", "is_gap", "moment", "datetime", "timedelta", "re", "normalize", "GAPS"]
 RESERVED = {*keyword.kwlist, *MATHEMATICAL_FUNCTIONS, *OWN_NAMES, "min", "max", "pow", "nan", "float"}
 

@@ -1,9 +1,9 @@
 """What to do next, and the command and the lines of YAML that do it."""
 
-import shlex
 from collections.abc import Sequence
 
 from biasreport.report import spec_text, words
+from biasreport.report.commands import command_blocks, set_options
 from biasreport.report.page import Block, Code, GroupBlock, Notice, Paragraph, Tabs
 from biasreport.results import Evidence, Experiment, NextStep, Results, rmse
 from biasreport.text import number
@@ -29,16 +29,16 @@ def next_step(results: Results, experiment: Experiment, command: Sequence[str] =
 
 def trial(results: Results, settings: Sequence[str], command: Sequence[str] = ()) -> list[Block]:
     """How to run the spec again with these `KEY=VALUE` settings."""
-    options = [word for setting in settings for word in ("--set", setting)]
+    options = set_options(settings)
     if command:
-        return [Code(shlex.join([*command, *options]), "sh")]
+        return command_blocks([*command, *options])
     if results.needs_python:
         hint = "Add this to your call of `biasreport.run`, keeping any overrides of your own."
         return [Paragraph(hint, "aside"), Code(f"overrides={list(settings)!r}", "python")]
     folder = "the repository's root" if results.source else "the spec's folder"
     plain_run = ["biasreport", "run", results.source or f"{results.name}.yaml"]
     hint = f"Run this in {folder}, keeping any --set of your own."
-    return [Paragraph(hint, "aside"), Code(shlex.join([*plain_run, *options]), "sh")]
+    return [Paragraph(hint, "aside"), *command_blocks([*plain_run, *options])]
 
 
 def _edited_spec(results: Results, experiment: Experiment, step: NextStep) -> list[Block]:

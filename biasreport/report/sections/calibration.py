@@ -1,11 +1,11 @@
 """What a lab files about a calibration: the curve, its range and limits, and how its standards read back."""
 
-import shlex
 from collections.abc import Sequence
 
 from biasreport.report import equation, spec_text, words
 from biasreport.report.charts import fits
 from biasreport.report.charts.recovery import recovery
+from biasreport.report.commands import command_blocks
 from biasreport.report.page import (
     Block,
     Code,
@@ -59,7 +59,7 @@ def usage_section(results: Results, calibration: Calibration) -> PageSection:
     opening += ":" if calibration.target_is_known else ". Add --by COLUMN to average the readings of each sample:"
     blocks: list[Block] = [
         Paragraph(opening),
-        Code(shlex.join(["biasreport", command, f"output/{results.name}", "readings.csv"]), "sh"),
+        *command_blocks(["biasreport", command, f"output/{results.name}", "readings.csv"]),
         *equation_blocks(results, results.best),
         *_covariance(results.best, calibration),
     ]

@@ -1,10 +1,9 @@
 """How to use a model: the command that applies it, and its equation in forms to copy."""
 
-import shlex
-
 from biasreport.models.equation.arguments import Argument
 from biasreport.models.equation.assembly import Equation, equation_of
 from biasreport.models.family import MOST_EQUATION_TERMS
+from biasreport.report.commands import command_blocks
 from biasreport.report.equation import as_c, as_python, as_reading, as_spreadsheet
 from biasreport.report.equation.ranges import range_note
 from biasreport.report.page import Block, Code, GroupBlock, Paragraph, TableBlock
@@ -16,11 +15,11 @@ FEW_COEFFICIENTS = 4
 
 def usage(results: Results) -> list[Block]:
     """The best experiment's command and equation."""
-    command = shlex.join(["biasreport", "predict", f"output/{results.name}", "new_rows.csv"])
+    command = command_blocks(["biasreport", "predict", f"output/{results.name}", "new_rows.csv"])
     opening = Paragraph(
         "This report holds the model. Name its folder or this page to predict new rows, with intervals:"
     )
-    return [opening, Code(command, "sh"), *equation_blocks(results, results.best)]
+    return [opening, *command, *equation_blocks(results, results.best)]
 
 
 def equation_blocks(results: Results, experiment: Experiment) -> list[Block]:

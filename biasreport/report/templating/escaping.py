@@ -6,16 +6,12 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from biasreport.spec.keys import KEY_NAMES
 from biasreport.text import one_line
 
 # Our own sentences put commands and spec keys in backticks. Other backticks are a user's, and stay as they are.
-_KEY_NAMES = """
-    calibration center checks clamp degree derive exclude exclude_lines features formula gaps interactions intercept
-    knots l1_ratio lambda learning_curve learning_rate leaves log log_target max_iterations min_level_rows missing model
-    normalization optimizer parameters pitfalls points rounds select tolerance weights where
-"""
-_KEY = rf"(?:dataset|split|report|defaults)(?:\.\w+)*|{'|'.join(_KEY_NAMES.split())}"
-_CODE = re.compile(rf"`((?:{_KEY})(?:: [^`]+)?|biasreport \w+)`")
+_DOTTED_KEY = rf"(?:{'|'.join(sorted(KEY_NAMES))})(?:\.\w+)*"
+_OUR_CODE = re.compile(rf"`({_DOTTED_KEY}(?:: [^`]+)?|biasreport \w+)`")
 
 _MARKDOWN_SIGNS = re.compile(
     r"""[\\`*\[\]<>|$~&\#@]
@@ -32,7 +28,7 @@ _UNSAFE_IN_SCRIPT = re.compile(r"[<>&\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\u
 
 def html_prose(text: str) -> Markup:
     """A sentence as HTML, with its spec keys set as code."""
-    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
+    return Markup(_OUR_CODE.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def in_script(json_text: str) -> str:
@@ -52,7 +48,7 @@ def markdown(text: str) -> str:
 
 def markdown_prose(text: str) -> str:
     """A sentence as Markdown, with its spec keys set as code."""
-    parts = _CODE.split(one_line(text))  # text and code by turns
+    parts = _OUR_CODE.split(one_line(text))  # text and code by turns
     return "".join(f"`{part}`" if index % 2 else _without_markup(part) for index, part in enumerate(parts))
 
 

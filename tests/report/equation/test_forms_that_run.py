@@ -19,6 +19,7 @@ from workbench import table
 import biasreport
 from biasreport.cli import run_command
 from biasreport.models.equation.assembly import equation_of
+from biasreport.report.equation import as_c
 from biasreport.report.page import Code, GroupBlock, Paragraph
 from biasreport.report.sections.equation import equation_blocks
 
@@ -282,6 +283,37 @@ def test_c(shown, name, tmp_path):
     command = [program("cc", "gcc", "clang"), *flags, "-x", "c", "-", "-lm", "-o", tmp_path / "predict"]
     subprocess.run(command, input=source.encode(), check=True)
     assert list(map(float, subprocess.check_output([tmp_path / "predict"]).split())) == close_to(shown[name].expected)
+
+
+STANDARD_HEADERS = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign
+stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string tgmath time wchar wctype"""
+
+
+def test_c_compiles_after_every_standard_header(tmp_path):
+    rng = np.random.default_rng(0)
+    numbers = [
+        "errno",
+        "I",
+        "EOF",
+        "complex",
+        "not",
+        "double",
+        "stdin",
+        "PRId32",
+        "size_t",
+        "predict",
+        "PREDICT_SIZE_MAX",
+    ]
+    levels = {"size": "max", "exit": "failure", "seek": "set", "int": "min", "timespec": "a", "lc": "all"}
+    columns = {name: rng.normal(size=ROWS) for name in numbers}
+    columns |= {name: rng.choice([level, "plain"], ROWS).tolist() for name, level in levels.items()}
+    spec = {"dataset": {"target": "y"}, "experiments": [{"name": "e", "degree": 1, "lambda": 0}]}
+    results = biasreport.run(spec, data=columns | {"y": Y})
+    code = as_c(equation_of(results, results.best))
+    assert "PREDICT_SIZE_MAX," in code and "double errno_" in code
+    source = "".join(f"#include <{header}.h>\n" for header in STANDARD_HEADERS.split()) + code
+    command = [program("cc", "gcc", "clang"), "-std=gnu11", "-Wall", "-Werror", "-c", "-x", "c", "-"]
+    subprocess.run([*command, "-o", tmp_path / "predict.o"], input=source.encode(), check=True)
 
 
 def calculated(folder, files, *options):

@@ -1,0 +1,66 @@
+"""Whether the numbers that stored results hold for their figures and tables can be drawn."""
+
+from collections.abc import Iterator, Sized
+
+from biasreport.results import Curve, DataDescription, Experiment
+from biasreport.results.figures import REFIT_STRIDE
+
+
+def broken_figures(dataset: DataDescription, experiment: Experiment) -> Iterator[str]:
+    """The name of each field whose lists do not fit each other, or the dataset."""
+    for name, is_whole in [*_of_the_rows(dataset, experiment), *_of_the_grid(experiment), *_of_the_fit(experiment)]:
+        if not is_whole:
+            yield name
+    if not all(_is_whole(curve, dataset) for curve in experiment.curves):
+        yield "curves"
+
+
+def _equally_long(*lists: Sized) -> bool:
+    """None may be empty."""
+    return all(len(each) == len(lists[0]) > 0 for each in lists)
+
+
+def _of_the_rows(dataset: DataDescription, experiment: Experiment) -> Iterator[tuple[str, bool]]:
+    varying = [feature for feature in dataset.details if not feature.constant]
+    is_one_number = len(varying) == 1 and not varying[0].levels
+    yield "curves", bool(experiment.curves) or not is_one_number
+    if points := dataset.points:
+        yield "points", _equally_long(points.y, points.part, points.x if is_one_number else points.y)
+        yield "residuals", len(experiment.residuals) in (0, len(points.y))
+    if histogram := dataset.histogram:
+        yield "histogram", _equally_long(histogram.shares, histogram.edges[1:])
+    if truth := dataset.truth:
+        yield "truth", _equally_long(truth.x, truth.y)
+        if fits := experiment.true_fits:
+            yield "true_fits", bool(fits.some) and _equally_long(truth.x, fits.average, *fits.some)
+
+
+def _of_the_grid(experiment: Experiment) -> Iterator[tuple[str, bool]]:
+    keys = {axis.key for axis in experiment.axes}
+    choices = [*experiment.grid, *experiment.decomposition, *experiment.true_decomposition]
+    choices += [each for line in experiment.estimated_tradeoffs.values() for each in line]
+    yield "axes", all(keys <= each.setting.keys() for each in choices)
+    yield "grid", experiment.selected.setting in [point.setting for point in experiment.grid]
+    if curves := experiment.grid_curves:
+        are_in_grid = all(0 <= point < len(experiment.grid) for point in curves.points)
+        yield "grid_curves", are_in_grid and len(curves.points) == len(curves.y) and _equally_long(curves.x, *curves.y)
+    if path := experiment.path:
+        has_terms = path.axis in keys and bool(path.terms)
+        yield "path", has_terms and _equally_long(path.x, path.nonzero, *path.terms.values())
+
+
+def _of_the_fit(experiment: Experiment) -> Iterator[tuple[str, bool]]:
+    yield "importance", all(each.features for each in experiment.importance)
+    if trace := experiment.trace:
+        yield "trace", _equally_long(trace.iterations, trace.objectives)
+    if experiment.calibration and (covariance := experiment.calibration.covariance):
+        yield "covariance", _equally_long(experiment.selected.coefficients, covariance, *covariance)
+
+
+def _is_whole(curve: Curve, dataset: DataDescription) -> bool:
+    feature = next((each for each in dataset.details if each.name == curve.feature), None)
+    if feature is None or (feature.levels and not all(0 <= level < len(feature.levels) for level in curve.x)):
+        return False
+    interval = [curve.lower, curve.upper] if curve.lower else []
+    lines = [curve.y, *interval, *(each.y for each in curve.subgroups)]
+    return _equally_long(curve.x, *lines) and _equally_long(curve.x[::REFIT_STRIDE], *curve.refits)
