@@ -15,7 +15,7 @@ from biasreport.data.refusals import blaming_gaps, check_split, check_survey
 from biasreport.data.rows.exclusions import Line
 from biasreport.data.rows.kinds import many_levels
 from biasreport.data.rows.names import find_column, with_columns
-from biasreport.data.rows.roles import WHY_SKIPPED, Roles, assign_roles
+from biasreport.data.rows.roles import Roles, assign_roles
 from biasreport.data.rows.survey import Survey, survey
 from biasreport.data.sources import Locate, open_tables
 from biasreport.data.split.plan import Plan
@@ -59,9 +59,7 @@ class Dataset:
     @property
     def skipped(self) -> dict[str, str]:
         """The columns that would have been features, and why each is not."""
-        kinds = self.survey.kinds
-        reasons = {name: WHY_SKIPPED[kinds[name]] for name in self.roles.candidates if name not in self.features}
-        return reasons | {name: why for name, why in self.roles.passed_over.items() if name not in self.features}
+        return self.survey.columns.skipped
 
     @property
     def gaps(self) -> dict[str, int]:
@@ -115,6 +113,7 @@ def open_dataset(spec: Spec, locate: Locate, workers: Workers, table: object | N
     tables, split = open_tables(spec, locate, table)
     spec = spec.model_copy(update={"split": split})
     roles = _with_unused_date(assign_roles(spec, tables[0]), tables[0], spec.dataset)
+    tables = [replace(each, categorical=roles.as_levels(tables[0].categorical)) for each in tables]
     found = survey(tables, roles, spec, workers)
     check_survey(tables[0].label, roles, found, split)
     with blaming_gaps(found.counts, roles.target):

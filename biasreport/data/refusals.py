@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from biasreport.data.columns.cells import MOST_LEVELS
 from biasreport.data.profile import Profile
 from biasreport.data.rows.counts import Counts
-from biasreport.data.rows.roles import WHY_SKIPPED, Roles
+from biasreport.data.rows.roles import Roles
 from biasreport.data.rows.rows import FREE, TEST, VALIDATION
 from biasreport.data.rows.survey import Survey
 from biasreport.data.split.plan import Plan
@@ -37,8 +37,7 @@ def _check_features(label: str, roles: Roles, survey: Survey) -> None:
     kinds = survey.kinds
     counts = survey.counts
     if not survey.columns.features:
-        reasons = {name: WHY_SKIPPED[kinds[name]] for name in roles.candidates}
-        why = listed(f"{name} is {reason}" for name, reason in reasons.items()) or "there is no other"
+        why = listed(f"{name} is {reason}" for name, reason in survey.columns.skipped.items()) or "there is no other"
         problem = f"{label} has no column to predict {roles.target} from ({why}). Name one"
         raise InputError(problem, ("dataset", "features"))
     for name in survey.columns.features:

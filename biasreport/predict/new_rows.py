@@ -106,7 +106,9 @@ def check_rows(
     formulas = _needed_formulas(named, [use.name for use in checked], derive)
 
     columns = table.columns
-    glanced = glance(table, {column: n for n, column in enumerate(columns)}, reading)
+    table.refuse_unreadable(with_inputs([use.name for use in checked], formulas))
+    table = replace(table, categorical=frozenset())  # the model says which columns are
+    glanced = glance(table, table.positions, reading)
     scan = _Scan(table, checked, glanced)
     by_column = {columns[n]: each for name, each in (trained or {}).items() for n in table.matching(name)}
     settled = settle([table], reading, columns, [glanced], partial(_for_kinds, formulas), scan.read, by_column)
@@ -209,7 +211,7 @@ class _Scan:
         with reading_errors(self.table.label):
             for chunk in self.table.chunks:
                 rows_before = 0
-                for cells in chunk.batches([columns.index(name) for name in names]):
+                for cells in chunk.batches([self.table.positions[name] for name in names]):
                     batch = Batch(dict(zip(names, cells, strict=True)), formats[0], derived)
                     bad = batch.first_bad_cell([*self.uses, *batch.inputs_of(derived.values())])
                     if bad and not fault:

@@ -1,13 +1,13 @@
 """Applies a model to a table that a Python caller holds, and gives back a table of the same kind."""
 
+import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import pyarrow as pa
 
-from biasreport.data.readers.memory import open_in_memory
+from biasreport.data.readers.memory import as_arrow, is_frame_of, open_in_memory
 from biasreport.predict.new_rows import reading_of
 from biasreport.predict.task import Task, apart_from
 
@@ -15,8 +15,9 @@ CALLERS_FRAME = 3  # this function, a method of the results, and its caller
 
 
 def answer_table(task: Task, data: Any, *, keeps_rows: bool) -> Any:
-    """With `keeps_rows`, the caller's table with more columns. What the command would note comes as warnings."""
-    table = open_in_memory(data)
+    """Answers for the rows, beside the caller's columns if `keeps_rows`. The command's notes come as warnings."""
+    rows = as_arrow(data)
+    table = open_in_memory(rows)
     files = [task.check(table, reading_of(task.results, overrides=()))]
     copied = [] if keeps_rows else apart_from(task.added_columns, task.copied_columns(table))
     types = dict.fromkeys(copied, pa.null()) | task.added_columns
@@ -28,20 +29,29 @@ def answer_table(task: Task, data: Any, *, keeps_rows: bool) -> Any:
         warnings.warn(note, stacklevel=CALLERS_FRAME)
     if isinstance(data, Mapping):
         return _as_dict(data if keeps_rows else {}, answers)
-    return _as_frame(data, answers, keeps_rows=keeps_rows)
+    if is_frame_of("pandas", data):
+        return _beside_pandas(data, answers) if keeps_rows else answers.to_pandas()
+    if is_frame_of("polars", data):
+        added = sys.modules["polars"].from_arrow(answers)
+        return data.rename(_renamed(data.columns, answers)).hstack(added) if keeps_rows else added
+    if not keeps_rows:
+        return answers
+    kept = rows.rename_columns(_renamed(rows.column_names, answers))
+    return pa.table(kept.columns + answers.columns, schema=pa.schema([*kept.schema, *answers.schema]))
+
+
+def _renamed(names: Iterable[Any], answers: pa.Table) -> dict[Any, Any]:
+    """New names for those of the caller's columns that are named like an answer."""
+    distinct = list(dict.fromkeys(names))
+    pairs = zip(distinct, apart_from(answers.column_names, distinct), strict=True)
+    return {name: new for name, new in pairs if new != name}
 
 
 def _as_dict(data: Mapping[Any, Any], answers: pa.Table) -> dict[Any, Any]:
-    kept = dict(zip(apart_from(answers.column_names, list(data)), data.values(), strict=True))
+    renamed = _renamed(data, answers)
+    kept = {renamed.get(name, name): values for name, values in data.items()}
     return kept | {name: answers[name].to_numpy() for name in answers.column_names}
 
 
-def _as_frame(data: Any, answers: pa.Table, *, keeps_rows: bool) -> Any:
-    if isinstance(data, pa.RecordBatch):
-        data = pa.table(data)
-    frame = nw.from_native(data, eager_only=True)
-    added = nw.from_arrow(answers, backend=frame.implementation)
-    if not keeps_rows:
-        return added.to_native()
-    renamed = dict(zip(frame.columns, apart_from(added.columns, frame.columns), strict=True))
-    return frame.rename(renamed).with_columns(*added.iter_columns()).to_native()
+def _beside_pandas(frame: Any, answers: pa.Table) -> Any:
+    return frame.rename(columns=_renamed(frame.columns, answers)).assign(**_as_dict({}, answers))

@@ -1,10 +1,12 @@
 """The spec keys that say how to read a file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from biasreport.spec.values import Flag, Section, Text, Texts, Whole
+
+MAX_LINE = 10**15
 
 
 def _delimiter(text: str) -> str:
@@ -20,6 +22,21 @@ def _encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f"{name!r} is not an encoding. Try utf-8, cp1252 or gb18030") from None
     return name
+
+
+class Lines(Section):
+    """The place of a table, with its header, in a text file or a sheet."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    start: Annotated[Whole, Field(ge=1, le=MAX_LINE)] = Field(default=1, alias="from", description="Its first line.")
+    to: Annotated[Whole, Field(ge=1, le=MAX_LINE)] | None = Field(default=None, description="Its last line.")
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.to is not None and self.to < self.start:
+            raise ValueError("`to` comes before `from`. Correct them")
+        return self
 
 
 class Reading(Section):
@@ -46,6 +63,25 @@ class Reading(Section):
     skip_rows: Annotated[Whole, Field(ge=0, le=100_000)] | None = Field(
         default=None, description="How many lines to skip at the top. Default: found from the file."
     )
+    lines: Lines | None = Field(
+        default=None, description="The table's place among others, with its header, such as {from: 41, to: 96}."
+    )
     dates: Literal["day_first", "month_first"] | None = Field(
         default=None, description="How to read a date such as 01/02/2024. Default: found from the file."
     )
+
+    @property
+    def lines_above(self) -> int:
+        """How many lines the spec skips at the top of a file."""
+        return self.lines.start - 1 if self.lines and self.lines.start > 1 else self.skip_rows or 0
+
+    @property
+    def last_line(self) -> int | None:
+        """The line on which the spec ends the table."""
+        return self.lines.to if self.lines else None
+
+    @model_validator(mode="after")
+    def _starts_once(self) -> Self:
+        if self.skip_rows and self.lines and self.lines.start > 1:
+            raise ValueError("`skip_rows` and `lines.from` both say where the table starts. Remove `skip_rows`")
+        return self

@@ -19,11 +19,13 @@ def opened(monkeypatch):
     """
     with open_workers() as workers:
 
-        def run(data=None, split=None, seed=0, says=None, **dataset):
+        def run(data=None, split=None, seed=0, says=None, report=None, **dataset):
             for name, value in (says or {}).items():
                 monkeypatch.setattr(Spec, name, value)
             source = {} if "simulate" in dataset else {"path": "data.csv", "target": "y"}
-            loaded = load_spec({"dataset": source | dataset, "split": split or {}, "seed": seed})
+            loaded = load_spec(
+                {"dataset": source | dataset, "split": split or {}, "seed": seed, "report": report or {}}
+            )
             with loaded.locating_errors():
                 return open_dataset(loaded.spec, partial(find_files, Path()), workers, data)
 

@@ -98,3 +98,17 @@ def test_a_long_table_keeps_its_order(line):
 def test_refusals(line, table, keywords, said):
     with pytest.raises(biasreport.InputError, match=said):
         line.predict(table, **keywords)
+
+
+@pytest.mark.parametrize("make", [lambda rows, names: pd.DataFrame(rows).T.set_axis(names, axis=1), pa.table])
+def test_a_repeated_name_matters_only_if_the_model_needs_it(line, make):
+    columns = [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]
+    out = line.predict(make(columns, ["x", "note", "note"]))
+    assert np.array(out["prediction"]) == approx([2, 4], abs=0.2) and out.shape == (2, 7)
+    with pytest.raises(biasreport.InputError, match="names the columns 1, 2"):
+        line.predict(make(columns, ["x", "x", "note"]))
+
+
+def test_a_stream_is_read_once(line):
+    out = line.predict(pa.table({"x": [1.0, 2.0]}).to_reader(max_chunksize=1))
+    assert out["x"].to_pylist() == [1, 2] and out["prediction"].to_pylist() == approx([2, 4], abs=0.2)

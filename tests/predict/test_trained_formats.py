@@ -2,7 +2,6 @@
 
 import csv
 import io
-from datetime import date
 
 import pytest
 from pytest import approx
@@ -58,7 +57,7 @@ def test_a_stopwatch(predict):
 
 
 def test_years_of_two_digits(predict):
-    years = range(date.today().year - 2, date.today().year + 9)
+    years = range(2025, 2036)
     train([f"3/25/{year % 100}" for year in years], years)
     assert predict(f"3/25/{years[-1] % 100}") == approx([years[-1]], abs=0.01)
 

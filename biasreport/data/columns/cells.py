@@ -43,6 +43,12 @@ class Format:
     holds_times: bool = False  # such as 1:00:55, which are days even where a number is wanted
     case_sensitive: bool = False
     na_is_level: bool = False
+    is_categorical: bool = False  # by its type or by the spec, so that even numbers are levels
+
+    @property
+    def own_marks(self) -> set[str]:
+        """The spec's marks for a missing value, in small letters."""
+        return {spelling.level_label(text).lower() for text in self.missing or ()}
 
     def level_code(self, text: str) -> float:
         """The code that this text would get as a cell of the column."""
@@ -62,6 +68,7 @@ class Parsed:
     other_units: np.ndarray = field(default_factory=_no_rows)  # the strays that are numbers in another unit
     units: Counter[str] = field(default_factory=Counter)  # how many cells have each, whatever the format
     distinct_with_unit: int = 0
+    gaps_or_levels: int = 0  # cells such as None, which are missing among numbers and levels among words
 
 
 def is_number_type(cells: pa.Array) -> bool:
@@ -100,7 +107,7 @@ def _worth_reading(
     labels: pa.Array, hopeless: np.ndarray, form: Format, is_gap: np.ndarray
 ) -> Iterator[tuple[int, str]]:
     """The labels that may hold a value, each with its index. Those that mark a missing one are set in `is_gap`."""
-    missing = spelling.MISSING_NUMBER | {text.strip().lower() for text in form.missing or ()}
+    missing = spelling.MISSING_NUMBER | form.own_marks
     wanted = range(len(labels)) if form.missing else np.flatnonzero(~hopeless).tolist()
     written = labels.to_pylist() if wanted else []
     for n in wanted:
@@ -186,7 +193,13 @@ def _dressed_numbers(cells: pa.Array, form: Format) -> Parsed:
         else:
             has_other_unit[n] = bool(form.unit) or is_known_unit(unit)
     strays = np.flatnonzero((np.isnan(values) & ~is_gap)[index])
-    return Parsed(values[index], strays, np.flatnonzero(has_other_unit[index]), units, distinct_with_unit)
+    other_units = np.flatnonzero(has_other_unit[index])
+    gaps_or_levels = sum(occurrences[n] for n in np.flatnonzero(is_gap) if not _is_gap_among_words(labels[n], form))
+    return Parsed(values[index], strays, other_units, units, distinct_with_unit, gaps_or_levels)
+
+
+def _is_gap_among_words(label: pa.Scalar, form: Format) -> bool:
+    return (label.as_py() or "").strip().lower() in spelling.MISSING | form.own_marks
 
 
 def _days(cells: pa.Array) -> np.ndarray:
@@ -218,9 +231,8 @@ def _level(text: str | None, case_sensitive: bool) -> tuple[str, float]:
 def levels(cells: pa.Array, form: Format) -> tuple[Parsed, Counter[str]]:
     """Each cell's level code, and how often each label occurs."""
     written, index = distinct(cells)
-    own_marks = {spelling.level_label(text).lower() for text in form.missing or ()}
-    missing = spelling.MISSING | own_marks
-    spared = "NA" if form.na_is_level and "na" not in own_marks else None
+    missing = spelling.MISSING | form.own_marks
+    spared = "NA" if form.na_is_level and "na" not in form.own_marks else None
     known = [_level(text, form.case_sensitive) for text in written.to_pylist()]
     codes = np.array([np.nan if label.lower() in missing and label != spared else code for label, code in known])
     occurrences = np.bincount(index)

@@ -9,13 +9,13 @@ from functools import lru_cache
 from typing import Literal
 
 SECONDS_A_DAY = 86400
-THIS_YEAR = date.today().year
+USUAL_LAST_YEAR = 2029  # as in Excel, years of two digits are from 1930 to 2029
 
 Clock = Literal["hours", "minutes"]  # what the first number of 12:30 counts
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(_MONTHS, 1) for length in (3, 4, len(name))}
+MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(_MONTHS, 1) for length in (3, 4, len(name))}
 
 _CLOCK = re.compile(
     r"""(?:^(?P<minus>-)?|[ T,]+) (?P<first>\d{1,6}) :(?P<second>[0-5]\d) (?::(?P<third>[0-6]\d))?
@@ -37,8 +37,8 @@ _ORDERED_DATES = [
     _MONTH_AND_YEAR,
 ]
 
-_LONGEST_PAUSE = 3  # years without a row, in a column that runs on into the future
-_FARTHEST_FUTURE = 40  # years
+_LONGEST_STEP = 5  # between the years of a column that runs on past either end of that century
+_FARTHEST_SHIFT = 40  # years by which such a column moves the century
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class DateStyle:
     """What one cell leaves open, and its column settles."""
 
     day_first: bool = False
-    last_year: int = THIS_YEAR  # a year of two digits lies in the hundred years up to this one
+    last_year: int = USUAL_LAST_YEAR  # a year of two digits lies in the hundred years up to this one
     clock: Clock = "hours"
 
 
@@ -105,7 +105,7 @@ def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
     year = int(found["year"])
     if len(found["year"]) == 2:
         year = last_year - (last_year - year) % 100
-    month_number = int(month) if month.isdecimal() else _MONTH_NUMBERS.get(month.lower(), 0)
+    month_number = int(month) if month.isdecimal() else MONTH_NUMBERS.get(month.lower(), 0)
     try:
         return float((date(year, month_number, int(day)) - _EPOCH.date()).days)
     except ValueError:  # there is no such day
@@ -174,19 +174,15 @@ class DateClues:
 
     @property
     def last_year(self) -> int:
-        """Years of two digits are past ones, unless they run on from today into the near future."""
+        """The end of the century of two-digit years. It moves so as not to cut a run of years, forwards if it can."""
+        later = range(USUAL_LAST_YEAR, USUAL_LAST_YEAR + _FARTHEST_SHIFT)
+        earlier = range(USUAL_LAST_YEAR, USUAL_LAST_YEAR - _FARTHEST_SHIFT, -1)
+        return next((year for year in [*later, *earlier] if not self._runs_on_past(year)), USUAL_LAST_YEAR)
 
-        def is_present(years: range) -> bool:
-            return any(year % 100 in self.short_years for year in years)
-
-        if not is_present(range(THIS_YEAR - _LONGEST_PAUSE, THIS_YEAR + 2)):
-            return THIS_YEAR
-        last = THIS_YEAR
-        while is_present(range(last + 1, last + _LONGEST_PAUSE + 1)):
-            last += 1
-            if last > THIS_YEAR + _FARTHEST_FUTURE:  # they go round the century, as years of birth do
-                return THIS_YEAR
-        return last
+    def _runs_on_past(self, year: int) -> bool:
+        back = min(((year - short) % 100 for short in self.short_years), default=100)
+        ahead = min(((short - year - 1) % 100 + 1 for short in self.short_years), default=100)
+        return back + ahead <= _LONGEST_STEP
 
     @property
     def _years_may_be_days(self) -> bool:
@@ -201,7 +197,7 @@ class DateClues:
     def may_start_with_the_year(self) -> bool:
         """Whether 24-01-31 may be in 2024: the last numbers fit days, and the first ones change less, as years do."""
         firsts = self.first_numbers
-        if not firsts or not self._years_may_be_days or not 12 < min(firsts) <= max(firsts) <= THIS_YEAR % 100:
+        if not firsts or not self._years_may_be_days or not 12 < min(firsts) <= max(firsts) <= USUAL_LAST_YEAR % 100:
             return False
         return len(firsts) < len(self.short_years)
 

@@ -46,11 +46,16 @@ class Trained:
 def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int = GLANCE_ROWS) -> dict[str, Tally]:
     """Tallies of a table's first rows."""
     if table.only_numbers:
-        return {name: Tally(numbers=1) for name in positions}
+        return {name: Tally(numbers=1, is_categorical=name in table.categorical) for name in positions}
     with reading_errors(table.label):
-        batches = (batch for chunk in table.chunks for batch in chunk.batches(list(positions.values())))
-        first = {name: column[:rows] for name, column in zip(positions, next(batches, []), strict=False)}
-        tallies = {name: read_column(cells, "number", Format(reading.missing))[1] for name, cells in first.items()}
+        first = {
+            name: cells[:rows]
+            for name, cells in zip(positions, table.first_batch(list(positions.values())), strict=False)
+        }
+        tallies = {}
+        for name, cells in first.items():
+            form = Format(reading.missing, is_categorical=name in table.categorical)
+            tallies[name] = read_column(cells, "number", form)[1]
         for name, form in choose_formats([table], reading, [tallies], first)[0].items():
             if form.decimal != "." or form.unit:
                 tallies[name] = read_column(first[name], "number", form)[1]
@@ -136,6 +141,7 @@ def choose_formats(
                 decimal=polls.decimal(table, name) or ".",
                 dates=replace(shared.dates, day_first=bool(polls.day_first(table, name))),
                 unit_in_every_cell=bool(own_unit) and not is_currency(own_unit),
+                is_categorical=name in tables[0].categorical,
             )
     return formats
 

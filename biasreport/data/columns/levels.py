@@ -1,11 +1,16 @@
-"""What a column's levels say of each other: whether letter case counts, and whether NA is one of them."""
+"""What a column's levels say of each other: whether they are codes, whether case counts, and whether NA is one."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
+
+from biasreport.data.columns.spelling import MISSING_NUMBER
+from biasreport.data.columns.units import may_head_a_column
 
 _GENOTYPE = re.compile(r"(([a-z])\2[ /_-]?)+")  # in lower case: aabb
 _CODE = re.compile(r"[A-Z][A-Z0-9]{1,4}")
+_NUMBERED_CODE = re.compile(r"\d+[A-Za-z]{0,2}")
+_ZERO_PADDED = re.compile(r"0\d")
 _SALES_REGIONS = {"EMEA", "APAC", "LATAM"}
 _ANSWERS = {"YES", "OFF"}  # beside which NO and ON are words
 
@@ -36,3 +41,18 @@ def are_codes_like_na(labels: Collection[str]) -> bool:
         return False
     two_letters = sum(len(label) == 2 and label.isalpha() for label in labels)
     return 2 * two_letters >= len(labels) or bool(_SALES_REGIONS.intersection(labels))
+
+
+def are_numbered_codes(labels: Collection[str], suffixes: Counter[str]) -> bool:
+    """Whether labels such as 01, 02 and 7A name things. `suffixes` counts the cells that end in each run of letters.
+
+    Codes are padded with zeros, or have letters that recur, as typing errors do not, and that are no units.
+    """
+    labels = [label for label in labels if label.lower() not in MISSING_NUMBER]
+    if not labels or not suffixes or not all(map(_NUMBERED_CODE.fullmatch, labels)):
+        return False
+    lettered = sum(not label.isdecimal() for label in labels)
+    if lettered == len(labels) and len(suffixes) == 1:  # one unit throughout
+        return False
+    are_units = all(suffix == "k" or (suffix != "A" and may_head_a_column(suffix)) for suffix in suffixes)
+    return any(map(_ZERO_PADDED.match, labels)) or (suffixes.total() >= 2 * lettered and not are_units)

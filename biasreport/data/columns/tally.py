@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from biasreport.data.columns import cells, spelling
 from biasreport.data.columns.dates import CLOCK_SHAPES, DateClues, looks_like_date
-from biasreport.data.columns.levels import case_carries_meaning
+from biasreport.data.columns.levels import are_numbered_codes, case_carries_meaning
 from biasreport.data.columns.missing_codes import Extremes
 from biasreport.data.columns.units import column_unit, split_unit
 
@@ -32,6 +32,8 @@ class Tally:
     numbers: int = 0
     words: int = 0
     gaps: int = 0
+    gaps_or_levels: int = 0  # such as None: missing among numbers, and levels among words
+    is_categorical: bool = False  # by its format, whatever it holds
     variety: int = 0  # in the batch where it is greatest: distinct numbers less distinct words
     dated: int = 0  # of the words looked at: dates less other words
     levels: Counter[str] = field(default_factory=Counter)  # only the first thousands
@@ -46,6 +48,8 @@ class Tally:
         self.numbers += other.numbers
         self.words += other.words
         self.gaps += other.gaps
+        self.gaps_or_levels += other.gaps_or_levels
+        self.is_categorical |= other.is_categorical
         self.variety = max(self.variety, other.variety)
         self.dated += other.dated
         self.votes.update(other.votes)
@@ -74,18 +78,27 @@ class Tally:
 
     @property
     def kind(self) -> Kind:
-        """A few words among numbers, or one word many times over, are strays in a numeric column."""
+        """The kind of column that these cells make."""
         if not self.filled:
             return "empty"
-        has_units = bool(self.unit) and 2 * self.units.total() >= self.filled
-        if self.numbers >= self.words or self.variety > 0 or has_units or spelling.UNCALCULATED in self.levels:
+        with_level = self.filled + self.gaps_or_levels
+        most_levels = min(MOST_AUTOMATIC_LEVELS, max(_LEVELS_THAT_ALWAYS_PASS, with_level / 2))
+        if self._holds_numbers and not self.is_categorical and not self._holds_codes(most_levels):
             return "number"
         if self.dated > 0:
             return "date"
-        if self.gaps > _GAPS_FOR_EACH_REMARK * self.filled:
+        if self.gaps > _GAPS_FOR_EACH_REMARK * with_level:
             return "remarks"
-        most_levels = min(MOST_AUTOMATIC_LEVELS, max(_LEVELS_THAT_ALWAYS_PASS, self.filled / 2))
         return "text" if self.distinct_levels > most_levels else "category"
+
+    @property
+    def _holds_numbers(self) -> bool:
+        """A few words among numbers, or one word many times over, are strays in a numeric column."""
+        has_units = bool(self.unit) and 2 * self.units.total() >= self.filled
+        return self.numbers >= self.words or self.variety > 0 or has_units or spelling.UNCALCULATED in self.levels
+
+    def _holds_codes(self, most_levels: float) -> bool:
+        return are_numbered_codes(self.levels, self.units) and self.distinct_levels <= most_levels
 
     def spellings(self) -> dict[float, str]:
         """Each level's code, and its most common spelling."""
@@ -108,8 +121,11 @@ def read_column(column: pa.Array, kind: Kind, form: cells.Format) -> tuple[cells
             parsed = cells.without(as_numbers, list(form.missing_codes), column)
     if is_duration or pa.types.is_time(column.type):
         tally.date_clues.clocks.add("typed")
+    tally.is_categorical = form.is_categorical
     if kind == "category":
         parsed, tally.levels = cells.levels(column, form)
+    elif form.is_categorical:
+        tally.levels = cells.levels(column, form)[1]
     return parsed, tally
 
 
@@ -140,10 +156,11 @@ def _date_clues(written: pa.Array) -> DateClues:
 def _tally_numbers(column: pa.Array, parsed: cells.Parsed, form: cells.Format) -> Tally:
     numbers = len(column) - int(np.isnan(parsed.values).sum())
     words = len(parsed.strays)
-    tally = Tally(numbers, words, gaps=len(column) - numbers - words, distinct_with_unit=parsed.distinct_with_unit)
+    gaps = len(column) - numbers - words - parsed.gaps_or_levels
+    tally = Tally(numbers, words, gaps, parsed.gaps_or_levels, distinct_with_unit=parsed.distinct_with_unit)
     if parsed.units:
         tally.units = Counter(dict(parsed.units.most_common(_MOST_UNITS)))
-    if form.missing is None and numbers:
+    if form.missing is None and numbers and not form.is_categorical:
         tally.extremes = Extremes.of(parsed.values)
     if not cells.is_number_type(column):
         tally.votes = _decimal_votes(cells.texts(column), with_units=bool(tally.unit))

@@ -31,12 +31,11 @@ def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) ->
         if not surveyed.marks.any():
             continue
         table = tables[surveyed.reader.table]
-        position = positions_in(table)
         is_used = np.zeros(surveyed.read, bool)
         is_used[rows_in_chunk(surveyed)] = True
         start = 0
         with reading_errors(table.label):
-            for cells in surveyed.reader.chunk.batches([position[name] for name in names]):
+            for cells in surveyed.reader.chunk.batches([table.positions[name] for name in names]):
                 end = start + len(cells[0])
                 yield [flagged(column, is_used[start:end]) for column in cells]
                 start = end
@@ -46,8 +45,3 @@ def shared_columns(tables: Sequence[Table]) -> list[str]:
     """The columns that every table has."""
     in_all = set.intersection(*(set(table.columns) for table in tables))
     return [name for name in tables[0].columns if name in in_all]
-
-
-def positions_in(table: Table) -> dict[str, int]:
-    """Each column's position."""
-    return {name: n for n, name in enumerate(table.columns)}

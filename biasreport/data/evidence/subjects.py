@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from biasreport.data.columns import cells
 from biasreport.data.columns.formats import glance
-from biasreport.data.evidence.rereading import positions_in, shared_columns, used_cells
+from biasreport.data.evidence.rereading import shared_columns, used_cells
 from biasreport.data.profile import Profile
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.roles import Roles
@@ -58,8 +58,7 @@ def _other_text_columns(tables: Sequence[Table], roles: Roles, survey: Survey, r
     taken = {roles.target, roles.weights, *roles.split.values(), *survey.columns.features}
     others = [name for name in shared_columns(tables) if name not in taken]
     tallies = dict(survey.counts.tallies)
-    position = positions_in(table)
-    if unread := {name: position[name] for name in others if name not in tallies}:
+    if unread := {name: table.positions[name] for name in others if name not in tallies}:
         tallies |= glance(table, unread, reading, rows=_GLANCED_ROWS)
     names = [name for name in others if name in tallies and tallies[name].kind in ("category", "text")]
     if not names:

@@ -59,6 +59,8 @@ def open_table(path: Path, reading: Reading, wanted: Sequence[str] = ()) -> list
         if not head:
             raise InputError(f"{path}: the file is empty. Save or export it again.")
         # What a file starts with counts for more than what it is called.
+        if reading.lines and (head.startswith(b"PAR1") or _holds_arrays(path, head)):
+            raise InputError(f"{path} is no text or workbook, so it has no lines. Use `where`", ("dataset", "lines"))
         if head.startswith(b"PAR1"):
             from biasreport.data.readers.parquet import open_parquet
 

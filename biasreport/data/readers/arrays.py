@@ -107,5 +107,5 @@ def _table(label: str, arrays: Arrays, rows: int, x: str | None) -> Table:
         if clash := columns.keys() & set(variables[name]):
             raise InputError(f"{label}: {listed(clash)} is both a variable and a matrix's column. Rename one.")
         columns |= zip(variables[name], vectors, strict=True)
-    table = open_in_memory({name: _cells(values) for name, values in columns.items()})
-    return replace(table, label=label, notes=[], features=variables.get(x or ""), variables=variables)
+    table = open_in_memory({name: _cells(values) for name, values in columns.items()}, label)
+    return replace(table, notes=[], features=variables.get(x or ""), variables=variables)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import string
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -9,15 +10,16 @@ from pathlib import Path
 
 from biasreport.data.readers.footer import labelled_footer_line, line_of_sums, read_tail
 from biasreport.data.readers.layout import TableLayout, find_layout
+from biasreport.data.readers.names import count_found
 from biasreport.data.readers.records import Dialect
 from biasreport.data.readers.sample import DELIMITERS, STARTS_WITH_A_NUMBER, choose_delimiter, split_sample
-from biasreport.data.readers.shape import RowShape
+from biasreport.data.readers.shape import is_value
 from biasreport.data.readers.subtotals import subtotal_lines
-from biasreport.data.readers.table import ReadingNote, Table
+from biasreport.data.readers.table import ReadingNote, Table, refuse_too_wide
 from biasreport.data.readers.text_chunks import TextChunk, TextSource, cut_into_chunks
-from biasreport.errors import InputError
+from biasreport.errors import InputError, ReadingError
 from biasreport.spec.reading import Reading
-from biasreport.text import find_encoding, listed
+from biasreport.text import find_encoding, listed, loosely
 
 SAMPLE_BYTES = 2**22  # for the encoding
 SAMPLE_LINES = 300  # for the layout
@@ -25,6 +27,7 @@ LONGEST_PREAMBLE = 5000  # lines
 _SNIFFED_CHARACTERS = 2000
 _GZIP_RATIO = 4  # by which numbers in text usually shrink
 _LINES_NAMED = 5
+_MOST_SEARCHED_LINES = 1_000_000  # for the header of another table
 
 _CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0e-\x19]")
 _MARKUP = re.compile(r'\s*(<[!?]|<html|<table|%PDF|[\[{]\s*["{].*"\s*:|\[?\s*\{\s*\n)', re.IGNORECASE)
@@ -62,9 +65,11 @@ def read_text(
     """The table in some text. `wanted` are names to expect, and `line_word` is what its user calls a line."""
     delimiter, layout = _find_table(label, source, reading, wanted)
     names, shape = layout.names, layout.shape
+    refuse_too_wide(label, len(names))
+    _refuse_other_table(label, source, names, wanted, line_word)
     named = max((n for n, name in enumerate(names, 1) if name), default=len(names))
     dialect = Dialect(label, delimiter, len(names), named, shape.fields, tuple(shape.kinds), line_word)
-    chunks, skipped = _chunks_without_totals(source, dialect, layout.skip, shape)
+    chunks, skipped = _chunks_without_totals(source, dialect, layout, reading.last_line)
     notes = [*layout.notes, *skipped]
     if line_word == "line":
         notes.insert(0, ReadingNote("format", f"separated by {DELIMITERS.get(delimiter, repr(delimiter))}"))
@@ -74,9 +79,9 @@ def read_text(
 def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequence[str]) -> tuple[str, TableLayout]:
     """The delimiter and the layout, from the first lines or, if those may all be preamble, from many more."""
     for count in (SAMPLE_LINES, LONGEST_PREAMBLE + SAMPLE_LINES):
-        skip = reading.skip_rows or 0
+        skip = reading.lines_above
         with source.text() as file:
-            lines = list(islice(file, skip, skip + count))
+            lines = list(islice(islice(file, skip, reading.last_line), count))
         text = "".join(lines).lstrip("\ufeff")
         _refuse_other_formats(label, text[:_SNIFFED_CHARACTERS])
         delimiter = reading.delimiter or ""
@@ -87,12 +92,39 @@ def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequen
         delimiter = delimiter or choose_delimiter(text, wanted)
         sample = split_sample(text, delimiter)
         if not sample.rows:
-            raise InputError(f"{label}: there are no rows{' after `skip_rows`' if skip else ''}. Check the file.")
+            where = " within `dataset.lines`" if reading.lines else " after `skip_rows`" if skip else ""
+            raise InputError(f"{label}: there are no rows{where}. Check the file.")
         layout = find_layout(label, sample, reading.header, wanted)
         has_reached_data = (any(layout.names) and len(layout.shape.kinds) > 1) or STARTS_WITH_A_NUMBER.match(lines[-1])
         if layout.has_wanted_name or has_reached_data or len(lines) < count:
             break
     return delimiter, replace(layout, skip=skip + layout.skip)
+
+
+def _refuse_other_table(
+    label: str, source: TextSource, names: Sequence[str], wanted: Sequence[str], line_word: str
+) -> None:
+    """Stops where the table that was found lacks some wanted names, and another line has them all."""
+    expected = {loosely(name.removeprefix("#")) for name in wanted if not name.removeprefix("column").isdecimal()}
+    if count_found(names, expected) == len(expected):
+        return
+    with source.text() as file:
+        lines = enumerate(islice(file, _MOST_SEARCHED_LINES), 1)
+        first = next((number for number, line in lines if _is_header(line, expected)), None)
+        last = next((number - 1 for number, line in lines if not line.strip(string.whitespace + ",;")), None)
+    if first:
+        place = f"{{from: {first}, to: {last}}}" if last else f"{{from: {first}}}"
+        raise ReadingError(
+            f"{label} has several tables. The one that was read lacks some of the columns {listed(wanted)}, which "
+            f"{line_word} {first} has. Set `dataset.lines` to that table's place, such as {place}."
+        )
+
+
+def _is_header(line: str, expected: set[str]) -> bool:
+    if min(expected) not in line.casefold():
+        return False
+    rows = (row for delimiter in DELIMITERS for row in split_sample(line, delimiter).rows)
+    return any(count_found(row, expected) == len(expected) and not is_value(row[0]) for row in rows)
 
 
 def _refuse_other_formats(label: str, start: str) -> None:
@@ -105,14 +137,15 @@ def _refuse_other_formats(label: str, start: str) -> None:
 
 
 def _chunks_without_totals(
-    source: TextSource, dialect: Dialect, skip: int, shape: RowShape
+    source: TextSource, dialect: Dialect, layout: TableLayout, last_line: int | None
 ) -> tuple[list[TextChunk], list[ReadingNote]]:
-    chunks, mentions_a_total = cut_into_chunks(source, dialect, skip)
+    shape = layout.shape
+    chunks, mentions_a_total = cut_into_chunks(source, dialect, layout.skip, last_line)
     tail = read_tail(chunks[-1])
     word = dialect.line_word
     notes = []
     end_line = labelled_footer_line(tail, shape, dialect.named)
-    chunks[-1] = replace(chunks[-1], end_line=end_line)
+    chunks[-1] = replace(chunks[-1], end_line=end_line or chunks[-1].end_line)
     if lines := subtotal_lines(chunks, shape, mentions_a_total=mentions_a_total or tail.mentions_a_total):
         ends = [chunk.first_line for chunk in chunks[1:]] + [lines[-1] + 1]
         for n, (chunk, end) in enumerate(zip(chunks, ends, strict=True)):

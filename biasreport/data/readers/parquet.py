@@ -1,5 +1,6 @@
 """Parquet files, a run of row groups at a time."""
 
+import base64
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from biasreport.data.columns.arrow import number_cells
-from biasreport.data.readers.table import BATCH_ROWS, BYTES_A_CELL, Chunk, ReadingNote, Table, batch_rows, plain_column
+from biasreport.data.readers.column_types import plain_cells, with_types
+from biasreport.data.readers.table import (
+    BATCH_ROWS,
+    BYTES_A_CELL,
+    Chunk,
+    ReadingNote,
+    Table,
+    batch_rows,
+    refuse_too_wide,
+)
 from biasreport.errors import InputError
 from biasreport.text import listed
 
@@ -54,12 +64,13 @@ class RowGroups(Chunk):
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         with pq.ParquetFile(self.path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
-            stored = file.schema_arrow.names
+            schema = file.schema_arrow
+            stored = schema.names
             names = [stored[column] for column in columns if column < len(stored)] or stored[:1]
             row = self.first_line - 1
             for batch in file.iter_batches(batch_rows(len(columns)), self.groups, names, use_threads=False):
                 yield [
-                    plain_column(batch.column(stored[column]))
+                    plain_cells(batch.column(stored[column]), schema.field(column))
                     if column < len(stored)
                     else self.implied[column - len(stored)].cells(row, len(batch))
                     for column in columns
@@ -72,6 +83,7 @@ def open_parquet(path: Path) -> Table:
     with pq.ParquetFile(path) as file:
         metadata = file.metadata
         schema = file.schema_arrow
+    refuse_too_wide(str(path), len(schema))
     if twice := [name for name, count in Counter(schema.names).items() if count > 1]:
         raise InputError(f"{path}: more than one column is named {listed(twice)}. Rename them.")
     keys = _partition_keys(path)
@@ -84,9 +96,15 @@ def open_parquet(path: Path) -> Table:
         chunks[-1].groups.append(group)
         rows += metadata.row_group(group).num_rows
     names = ["" if name.startswith(_UNNAMED_INDEX) else name.strip() for name in [*schema.names, *implied]]
-    only_numbers = not keys and all(pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in schema.types)
-    size = BYTES_A_CELL * rows * len(names)
-    return Table(str(path), names, chunks, size, [ReadingNote("format", "Parquet")], only_numbers=only_numbers)
+    table = Table(str(path), names, chunks, BYTES_A_CELL * rows * len(names), [ReadingNote("format", "Parquet")])
+    return with_types(table, _as_written(schema, metadata))
+
+
+def _as_written(schema: pa.Schema, metadata: pq.FileMetaData) -> pa.Schema:
+    """Arrow reads a category of numbers back as plain numbers. Only the schema that the writer stored still knows."""
+    stored = (metadata.metadata or {}).get(b"ARROW:schema")
+    written = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))) if stored else schema
+    return written if written.names == schema.names else schema
 
 
 def _range_index(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[str, RangeIndex]:

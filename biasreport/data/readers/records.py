@@ -132,7 +132,7 @@ class Dialect:
                 raise ReadingError(
                     f"{where}, column {position}: the value {cell!r} is one too many for a table of {last} "
                     f"columns. Look for a stray {self.delimiter!r} on the line, or set `dataset.delimiter` "
-                    "or `dataset.skip_rows`."
+                    "or `dataset.skip_rows`. If the file has several tables, set `dataset.lines`."
                 )
         if self.delimiter == " " and len(row) < self.width:
             raise ReadingError(

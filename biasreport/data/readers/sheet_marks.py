@@ -1,4 +1,4 @@
-"""What a sheet's XML says beyond its values: hidden rows, merged cells, and formulas that have no result."""
+"""What a sheet's XML says beyond its values: hidden rows, merged cells, formulas without a result, and its dates."""
 
 import posixpath
 import re
@@ -19,6 +19,7 @@ _FORMULA = re.compile(
     (?P<result_tag><(?:\w+:)?v\b[^>]*> (?P<result>[^<]*))?""",
     re.VERBOSE,
 )
+_NEGATIVE = re.compile(rb"""\br=["']([A-Z]+\d+)[^>]*>(?:<f\b[^<]*(?:</f>)?)?<v>(-\d[\d.]*(?:[eE][-+]?\d+)?)<""")
 _REFERENCE = re.compile(rb"""\br=["']([A-Z]+\d+)""")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -32,6 +33,8 @@ class SheetMarks:
     hidden_rows: int = 0
     merged: list[tuple[Place, Place]] = field(default_factory=list)  # the first and the last cell of each range
     uncalculated: list[Place] = field(default_factory=list)
+    date_systems: tuple[int, ...] = (1900, 1904)  # the years from which its dates may count
+    negative: dict[Place, float] = field(default_factory=dict)  # only from 1904 can a time of day be negative
 
 
 def read_marks(path: Path, sheet: str) -> SheetMarks | None:
@@ -47,16 +50,16 @@ def read_marks(path: Path, sheet: str) -> SheetMarks | None:
 def _xlsx_marks(archive: zipfile.ZipFile, sheet: str) -> SheetMarks:
     """Searches the bytes, since parsing the XML of a large sheet would take longer than all the rest."""
     workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    marks = SheetMarks()
+    marks = SheetMarks(date_systems=(1904 if _is_set(workbook, "workbookPr", "date1904") else 1900,))
     zeros = []
     has_other_results = False
     with archive.open(_member_of(archive, workbook, sheet)) as file:
         for xml in _whole_rows(file):
-            if b"hidden" in xml:
-                marks.hidden_rows += len(_HIDDEN_ROW.findall(xml))
-            if b"mergeCell" in xml:
-                marks.merged += [(_place(first), _place(last)) for first, last in _MERGED_RANGE.findall(xml)]
-            for formula in _FORMULA.finditer(xml) if b"f" in xml else ():
+            marks.hidden_rows += len(_HIDDEN_ROW.findall(xml))
+            marks.merged += [(_place(first), _place(last)) for first, last in _MERGED_RANGE.findall(xml)]
+            if 1904 in marks.date_systems:
+                marks.negative |= {_place(cell): float(value) for cell, value in _NEGATIVE.findall(xml)}
+            for formula in _FORMULA.finditer(xml):
                 reference = _REFERENCE.search(formula["attributes"])
                 result = (formula["result"] or b"").strip()
                 is_empty_text = formula["result_tag"] and b"str" in formula["attributes"]
@@ -67,10 +70,13 @@ def _xlsx_marks(archive: zipfile.ZipFile, sheet: str) -> SheetMarks:
                 else:
                     has_other_results = True
     # XlsxWriter saves 0 as every result, and asks for a calculation when the workbook is opened.
-    awaits_calculation = any(each.get("fullCalcOnLoad") in ("1", "true") for each in workbook.iterfind("{*}calcPr"))
-    if awaits_calculation and not has_other_results:
+    if _is_set(workbook, "calcPr", "fullCalcOnLoad") and not has_other_results:
         marks.uncalculated += map(_place, zeros)
     return marks
+
+
+def _is_set(workbook: ElementTree.Element, element: str, attribute: str) -> bool:
+    return any(each.get(attribute) in ("1", "true") for each in workbook.iterfind(f"{{*}}{element}"))
 
 
 def _member_of(archive: zipfile.ZipFile, workbook: ElementTree.Element, sheet: str) -> str:

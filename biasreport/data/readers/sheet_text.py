@@ -14,17 +14,21 @@ from biasreport.data.columns.spelling import decimal_vote, sure_winner
 from biasreport.data.columns.units import split_unit
 
 _VOTERS = 2000  # distinct texts of a column
-# Spreadsheets count days from here. Under a format such as h:mm, 30 hours arrive as 6:00 on the first of January.
-_DAY_ZERO = datetime(1899, 12, 31)
-_LAST_DAY_AS_HOURS = datetime(1900, 2, 28)
+# Under a format such as h:mm, 30 hours arrive as a date: 6:00 on the day after the workbook's day zero.
+_DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+_FALSE_LEAP_DAY = timedelta(days=60)  # the system of 1900 counts a 29 February in that year
+_LONGEST_BESIDE_TIMES = timedelta(days=1400)  # which is short of 1904
 
 
-def sheet_as_text(rows: Sequence[Sequence[Any]], decimal: str | None) -> tuple[str, str | None]:
-    """The text, and its decimal mark: the one given, or else that of the numbers that were typed as text."""
+def sheet_as_text(rows: Sequence[Sequence[Any]], decimal: str | None, systems: Sequence[int]) -> tuple[str, str | None]:
+    """Gives the text and its decimal mark: the one given, or else that of the numbers that were typed as text.
+
+    `systems` are the years from which the workbook may count its dates.
+    """
     columns = [list(map(itemgetter(position), rows)) for position in range(len(rows[0]))]
     others = [[n for n, cell in enumerate(column) if type(cell) is not float] for column in columns]
     decimal = decimal or _decimal_mark(columns, others)
-    written = [_written_column(column, where, decimal) for column, where in zip(columns, others, strict=True)]
+    written = [_written_column(column, where, decimal, systems) for column, where in zip(columns, others, strict=True)]
     return "\n".join(map("\t".join, zip(*written, strict=True))) + "\n", decimal
 
 
@@ -44,7 +48,7 @@ def _decimal_mark(columns: list[list[Any]], others: list[list[int]]) -> str | No
     return "." if has_fractions else None
 
 
-def _written_column(column: list[Any], others: list[int], decimal: str | None) -> list[str]:
+def _written_column(column: list[Any], others: list[int], decimal: str | None, systems: Sequence[int]) -> list[str]:
     """Arrow writes all the numbers at once. `others` are the rows that hold something else."""
     cells = [column[n] for n in others]
     for n in others:
@@ -52,10 +56,22 @@ def _written_column(column: list[Any], others: list[int], decimal: str | None) -
     written = number_cells(np.array(column)).cast(pa.string()).to_pylist()
     if decimal == ",":
         written = [text.replace(".", ",") for text in written]
-    are_hours = all(_as_moment(cell) <= _LAST_DAY_AS_HOURS for cell in cells if isinstance(cell, date))
-    for n, cell in zip(others, cells, strict=True):
-        written[n] = _written(_as_moment(cell) - _DAY_ZERO if are_hours and isinstance(cell, date) else cell)
+    for n, cell in zip(others, _with_durations(cells, systems), strict=True):
+        written[n] = _written(cell)
     return written
+
+
+def _with_durations(cells: list[Any], systems: Sequence[int]) -> list[Any]:
+    """A column's dates are durations if they all lie just after day zero, or stand beside times without a date."""
+    moments = {n: _as_moment(cell) for n, cell in enumerate(cells) if isinstance(cell, date)}
+    longest = _LONGEST_BESIDE_TIMES if any(isinstance(cell, time) for cell in cells) else _FALSE_LEAP_DAY
+    for system in systems:
+        durations = {n: moment - _DAY_ZERO[system] for n, moment in moments.items()}
+        if all(timedelta(0) <= each < longest for each in durations.values()):
+            if system == 1900:
+                durations = {n: each + timedelta(days=each >= _FALSE_LEAP_DAY) for n, each in durations.items()}
+            return [durations.get(n, cell) for n, cell in enumerate(cells)]
+    return cells
 
 
 def _as_moment(day: date) -> datetime:

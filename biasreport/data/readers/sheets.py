@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,15 @@ Grid = list[list[Any]]  # rows of equal length, from cell A1, with "" for an emp
 _NUMERIC = ("number", "quantity")
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """One sheet of a workbook, as its user sees it."""
+
+    name: str
+    rows: Grid
+    marks: SheetMarks
+
+
 def open_sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
     """The table in the sheet that `reading` names, or else in the first visible one with data."""
     with path.open("rb") as file:
@@ -34,14 +44,22 @@ def open_sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
                 f"{path}: this is a damaged or password-protected workbook, or a zip archive. "
                 "Save it again without a password, or unpack it."
             ) from None
-        name, rows, hidden_rows = _first_with_data(book, path, _sheet_names(book, path, reading.sheet))
-    text, decimal = sheet_as_text(rows, reading.decimal)
+        sheet = _first_with_data(book, path, _sheet_names(book, path, reading.sheet))
+    rows = _within_lines(sheet.rows, reading) if reading.lines else sheet.rows
+    text, decimal = sheet_as_text(rows, reading.decimal, sheet.marks.date_systems)
     as_text = reading.model_copy(update={"delimiter": "\t", "decimal": decimal})
-    table = read_text(f"{path}, sheet {name}", TextSource(text.encode()), as_text, wanted, line_word="row")
-    notes = [ReadingNote("format", f"sheet {name}"), *table.notes]
-    if hidden_rows:
+    table = read_text(f"{path}, sheet {sheet.name}", TextSource(text.encode()), as_text, wanted, line_word="row")
+    notes = [ReadingNote("format", f"sheet {sheet.name}"), *table.notes]
+    if hidden_rows := sheet.marks.hidden_rows:
         notes.append(ReadingNote("skipped", f"{counted(hidden_rows, 'hidden row')} read like the others"))
     return replace(table, size=BYTES_A_CELL * len(rows) * len(table.names), notes=notes)
+
+
+def _within_lines(rows: Grid, reading: Reading) -> Grid:
+    """Other tables must not decide how this one's columns are read, or how many it has."""
+    own = rows[reading.lines_above : reading.last_line]
+    width = max((n for row in own for n, cell in enumerate(row, 1) if cell != ""), default=1)
+    return [[""] * width] * min(reading.lines_above, len(rows)) + [row[:width] for row in own]
 
 
 def _sheet_names(book: CalamineWorkbook, path: Path, wanted: str | None) -> list[str]:
@@ -57,22 +75,22 @@ def _sheet_names(book: CalamineWorkbook, path: Path, wanted: str | None) -> list
     return by_name or by_position
 
 
-def _first_with_data(book: CalamineWorkbook, path: Path, names: list[str]) -> tuple[str, Grid, int]:
-    """A sheet's name, its cells, and how many of its rows are hidden."""
+def _first_with_data(book: CalamineWorkbook, path: Path, names: list[str]) -> Sheet:
     fallback = None
     for name in names:
-        rows, hidden_rows = _load(book, path, name)
+        sheet = _load(book, path, name)
+        rows = sheet.rows
         numeric = [row for row in rows[:SAMPLE_LINES] if any(cell_kind(str(cell)) in _NUMERIC for cell in row)]
         if sum(sum(cell != "" for cell in row) > 1 for row in numeric) >= FEWEST_ROWS:  # more than a sheet of notes
-            return name, rows, hidden_rows
+            return sheet
         if rows and (fallback is None or numeric):
-            fallback = name, rows, hidden_rows
+            fallback = sheet
     if fallback is None:
         raise ReadingError(f"{path}: there is no data in {listed(names)}. Check the workbook, or `dataset.sheet`.")
     return fallback
 
 
-def _load(book: CalamineWorkbook, path: Path, name: str) -> tuple[Grid, int]:
+def _load(book: CalamineWorkbook, path: Path, name: str) -> Sheet:
     with ThreadPoolExecutor(1) as pool:  # both readers unpack the sheet, and neither holds Python up meanwhile
         reading_marks = pool.submit(read_marks, path, name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
@@ -84,9 +102,12 @@ def _load(book: CalamineWorkbook, path: Path, name: str) -> tuple[Grid, int]:
         _extend(rows, marks.uncalculated)
     for row, column in marks.uncalculated:
         rows[row][column] = UNCALCULATED
+    for (row, column), days in marks.negative.items():
+        if isinstance(rows[row][column], time):  # calamine has turned -6:00 into 18:00
+            rows[row][column] = timedelta(days=days)
     for first, last in marks.merged:
         _fill(rows, first, last)
-    return rows, marks.hidden_rows
+    return Sheet(name, rows, marks)
 
 
 def _extend(rows: Grid, places: Sequence[Place]) -> None:

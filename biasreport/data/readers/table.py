@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 from biasreport.errors import InputError, ReadingError
 from biasreport.text import loosely, one_line
 
+MOST_COLUMNS = 50_000
 BATCH_ROWS = 2**16
 BATCH_CELLS = 2**21
 BYTES_A_CELL = 8
@@ -71,8 +73,24 @@ class Table:
     only_numbers: bool = False  # by the file's own types
     is_text: bool = False  # and so slow to read again
     semicolons: bool = False  # then 1.234 may well be a thousand
+    categorical: frozenset[str] = frozenset()  # the columns whose values are levels, even if they are numbers
+    unreadable: dict[str, str] = field(default_factory=dict)  # columns that hold no plain values, and what they hold
 
-    @property
+    def first_batch(self, columns: Sequence[int]) -> list[pa.Array]:
+        """Reads the first rows of these columns. The list is empty if there are no rows."""
+        return next((batch for chunk in self.chunks for batch in chunk.batches(columns)), [])
+
+    def refuse_unreadable(self, columns: Iterable[str]) -> None:
+        """Stops the run if one of these columns holds no plain values."""
+        for name in self.unreadable.keys() & columns:
+            raise InputError(f"{self.label}: the column {name} holds {self.unreadable[name]}. Leave it out.")
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The position of each of `columns`."""
+        return {name: n for n, name in enumerate(self.columns)}
+
+    @cached_property
     def columns(self) -> list[str]:
         """A distinct name for every column. Repeats of a name are numbered."""
         return numbered_repeats([name or f"column{position}" for position, name in enumerate(self.names, 1)])
@@ -80,12 +98,17 @@ class Table:
     @property
     def unnamed(self) -> list[str]:
         """Columns without a name beside named ones, such as row numbers."""
-        return [column for column, name in zip(self.columns, self.names, strict=True) if not name and any(self.names)]
+        if not any(self.names):
+            return []
+        return [column for column, name in zip(self.columns, self.names, strict=True) if not name]
 
     def matching(self, name: str) -> list[int]:
         """The positions of the columns that a user may mean by this name."""
-        if exact := [position for position, own in enumerate(self.names) if own == name.strip()]:
-            return exact
+        exact = name.strip()
+        if exact in self.positions and f"{exact} (2)" not in self.positions:  # so wide tables need no search
+            return [self.positions[exact]]
+        if repeats := [position for position, own in enumerate(self.names) if own == exact]:
+            return repeats
         columns = list(map(loosely, self.columns))
         meant = loosely(name)
         # A # before the first name is read as the mark of a comment, but a user may copy it.
@@ -103,11 +126,11 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
     return distinct
 
 
-def plain_column(column: pa.Array) -> pa.Array:
-    """Decimals as floats, so that no guess about a decimal mark applies to them."""
-    if pa.types.is_decimal(column.type):
-        return column.cast(pa.string()).cast(pa.float64())  # the direct cast is not correctly rounded
-    return column
+def refuse_too_wide(label: str, columns: int) -> None:
+    """Stops at a table of more columns than the limit."""
+    if columns > MOST_COLUMNS:
+        problem = f"{label} has {columns:,} columns, which is over the limit of {MOST_COLUMNS:,}"
+        raise InputError(f"{problem}. Save fewer, or turn the table so that each sample is a row.")
 
 
 def batch_rows(columns: int) -> int:

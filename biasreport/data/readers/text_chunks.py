@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
@@ -17,6 +18,7 @@ from biasreport.data.readers.table import Chunk
 
 _LONGEST_QUOTED = 2**16  # bytes by which a cut moves on, to leave a quoted value whole
 _SMALLEST_SHARE = 8  # a chunk has at least an eighth of a batch
+_FEWEST_LAST_LINES = 100  # so that what stands under the table lies in its last chunk
 _TOTAL = re.compile(rb"otals?\b")
 
 
@@ -59,8 +61,8 @@ class TextChunk(Chunk):
     def texts(self) -> Iterator[tuple[str, int]]:
         """Whole records, a few megabytes at a time, each with the number of its first line."""
         with self.source.text(self.start, self.stop) as file:
-            for _ in range(self.skip):
-                file.readline()
+            for _ in islice(iter(file.readline, ""), self.skip):
+                pass
             line = self.first_line
             for batch in whole_records(file):
                 following = line + batch.count("\n")
@@ -71,6 +73,8 @@ class TextChunk(Chunk):
                     batch = "\n".join("" if n in left_out else text for n, text in enumerate(batch.split("\n"), line))
                 yield batch.lstrip("\ufeff"), line
                 line = following
+                if self.end_line is not None and line >= self.end_line:
+                    return
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         for batch in self.texts():
@@ -100,26 +104,29 @@ def mentions_a_total(content: bytes) -> bool:
     return has_small or (b"L" in content and b"OTAL" in content)
 
 
-def cut_into_chunks(source: TextSource, dialect: Dialect, skip: int) -> tuple[list[TextChunk], bool]:
+def cut_into_chunks(
+    source: TextSource, dialect: Dialect, skip: int, last_line: int | None
+) -> tuple[list[TextChunk], bool]:
     """The chunks, and whether any but the last mentions a total.
 
     Cuts fall at line ends outside quotes. A gzipped or UTF-16 file can only be read from its start.
     """
-    chunks = [TextChunk(skip + 1, source, dialect, start=0, skip=skip)]
+    end_line = None if last_line is None else last_line + 1
+    chunks = [TextChunk(skip + 1, source, dialect, start=0, skip=skip, end_line=end_line)]
     has_total = False
     if source.gzipped or isinstance(source.content, bytes) or "\n".encode(source.encoding) != b"\n":
         return chunks, has_total
     last_cut = source.content.stat().st_size - BATCH_BYTES // _SMALLEST_SHARE
     with source.binary() as file:
-        line = 1 + b"".join(file.readline(BATCH_BYTES) for _ in range(skip)).count(b"\n")
+        line = 1 + sum(above.count(b"\n") for above in islice(iter(partial(file.readline, BATCH_BYTES), b""), skip))
         while batch := _full_batch(file):
             cut = file.tell()
-            if cut > last_cut:
-                break
             line += batch.count(b"\n")
+            if cut > last_cut or (last_line is not None and line > last_line - _FEWEST_LAST_LINES):
+                break
             has_total = has_total or mentions_a_total(batch)
-            chunks[-1] = replace(chunks[-1], stop=cut)
-            chunks.append(TextChunk(line, source, dialect, start=cut))
+            chunks[-1] = replace(chunks[-1], stop=cut, end_line=None)
+            chunks.append(TextChunk(line, source, dialect, start=cut, end_line=end_line))
     return chunks, has_total
 
 

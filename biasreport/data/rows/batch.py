@@ -120,6 +120,12 @@ class Batch:
                 bad.append(BadCell(name, self._cells[name], fault))
         return min(bad, key=lambda cell: cell.fault.row, default=None)
 
+    def has_row_of_words(self, uses: Iterable[ColumnUse]) -> bool:
+        """Whether some row has words in several columns of numbers, as the header of another table has."""
+        columns = {(use.name, use.kind) for use in uses}
+        strays = np.concatenate([self._parse(name, kind).strays for name, kind in columns])
+        return len(np.unique(strays)) < len(strays)
+
     def _local_times(self, name: str) -> np.ndarray:
         local = on_local_clock(self._cells[name])
         return self.values(name, "date") if local is self._cells[name] else dates(local, self._format(name)).values

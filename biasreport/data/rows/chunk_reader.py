@@ -144,6 +144,8 @@ class ChunkReader:
         is_unnamed = cell.name == f"column{self.positions.get(cell.name, -1) + 1}"
         if row == 0 and is_unnamed and cell.fault.problem in ("not_a_number", "not_a_date"):
             message += " If this line is the header, set `dataset.header` to true; if a title, set `dataset.skip_rows`."
+        elif cell.fault.problem == "not_a_number" and selection.batch.has_row_of_words(uses):
+            message += " If another table follows this one, end it with `dataset.lines`."
         return Fault(self, row, message)
 
     def undefined_row(self, selection: Selection, kept: np.ndarray) -> Fault | None:

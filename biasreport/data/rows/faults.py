@@ -79,6 +79,8 @@ def _cause_and_remedy(fault: CellFault, value: str, *, fitted: bool) -> str:
         case "not_a_number" if fault.role == "feature":
             as_levels = "list the column in `dataset.categorical` if its values are levels"
             return f"is not a number. Correct it, add it to `dataset.missing`, or {as_levels}"
+        case "not_a_number" if fault.role == "formula":
+            return "is not a number. Correct it, add it to `dataset.missing`, or compare the column with text in quotes"
         case "not_a_number":
             return "is not a number. Correct it, add it to `dataset.missing`, or choose a numeric column"
         case "not_a_date":

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from biasreport.data.columns.cells import MOST_LEVELS
 from biasreport.data.columns.tally import MOST_AUTOMATIC_LEVELS, Kind, Tally
 from biasreport.data.rows.derived import ColumnFormula, with_inputs
-from biasreport.data.rows.roles import WHY_SKIPPED, Roles
+from biasreport.data.rows.roles import Roles
 
 FEWEST_ROWS_A_LEVEL = 4  # on average, for text of many levels to be worth a model's time
+_WHY_SKIPPED = {"empty": "empty", "date": "a date", "text": "text with many levels", "remarks": "mostly empty text"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class ColumnKinds:
     kinds: dict[str, Kind]  # of the columns with a role
     default_features: list[str]
     features: list[str]  # those, then the others that experiments name
+    skipped: dict[str, str]  # the columns that would have been features, and why each is not
     derived: dict[str, ColumnFormula]
     where: ColumnFormula | None
 
@@ -32,25 +34,36 @@ class ColumnKinds:
         return next((name for name, kind in self.kinds.items() if kind == "date"), None)
 
 
-def decide_kinds(roles: Roles, tallies: Mapping[str, Tally], *, takes_many_levels: bool) -> ColumnKinds:
+def decide_kinds(roles: Roles, tallies: Mapping[str, Tally]) -> ColumnKinds:
     """The kinds that follow from the roles, and from tallies of the file's columns."""
     found = {name: tally.kind for name, tally in tallies.items()}
-    taken = many_levels(roles, tallies) if takes_many_levels else []
+    taken = many_levels(roles, tallies) if roles.takes_many_levels else []
     kinds: dict[str, Kind] = {}
     for name in roles.played:
         kinds[name] = "category" if name in taken else _kind_for_role(roles, name, found.get(name, "number"))
-    default_features = [name for name in roles.candidates if roles.chosen or kinds[name] not in WHY_SKIPPED]
-    features = list(dict.fromkeys([*default_features, *roles.of_experiments]))
+    reasons = {name: _why_skipped(roles, kinds[name], tallies.get(name, Tally())) for name in roles.candidates}
+    default_features = [name for name in roles.candidates if not reasons[name]]
+    features = dict.fromkeys([*default_features, *roles.of_experiments])
+    skipped = {name: why for name, why in (reasons | roles.passed_over).items() if why and name not in features}
     kinds |= {name: "category" for name in features if kinds[name] in ("text", "remarks")}
     needed = with_inputs([*roles.played, *(roles.where.formula.names if roles.where else ())], roles.derived)
     derived = {name: formula.for_kinds(found) for name, formula in roles.derived.items() if name in needed}
     where = roles.where.for_kinds(found) if roles.where else None
-    return ColumnKinds(kinds, default_features, features, derived, where)
+    return ColumnKinds(kinds, default_features, list(features), skipped, derived, where)
+
+
+def _why_skipped(roles: Roles, kind: Kind, tally: Tally) -> str | None:
+    if roles.chosen:
+        return None
+    is_category = kind == "category" or _has_many_levels(tally)
+    if roles.is_private and is_category and tally.distinct_levels > MOST_AUTOMATIC_LEVELS:
+        return f"a category of over {MOST_AUTOMATIC_LEVELS} levels, under `points: false`"
+    return _WHY_SKIPPED.get(kind)
 
 
 def many_levels(roles: Roles, tallies: Mapping[str, Tally]) -> list[str]:
     """The text columns, not named by the dataset, that are features only for models that bear many levels."""
-    if roles.chosen:
+    if roles.chosen or roles.is_private:
         return []
     unnamed = (name for name in roles.candidates if name in tallies and name not in roles.categorical)
     return [name for name in unnamed if _has_many_levels(tallies[name])]

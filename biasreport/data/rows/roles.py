@@ -13,8 +13,6 @@ from biasreport.spec.schema import Spec
 from biasreport.spec.split import FromColumn, Split
 from biasreport.text import listed
 
-WHY_SKIPPED = {"empty": "empty", "date": "a date", "text": "text with many levels", "remarks": "mostly empty text"}
-
 
 @dataclass(frozen=True)
 class Roles:
@@ -33,6 +31,8 @@ class Roles:
     labels: dict[str, str]
     derived: dict[str, ColumnFormula]  # each after those that it is computed from
     where: ColumnFormula | None
+    takes_many_levels: bool  # whether some model uses text of many levels without being told to
+    is_private: bool  # then no such column is used unless it is named, since a model names its levels
     date: str | None = None  # a column of dates that has no other role, read to see whether rows follow each other
 
     @property
@@ -51,6 +51,11 @@ class Roles:
     def fold_column(self) -> str | None:
         """The column each of whose values is a validation fold."""
         return None if "validation" in self.marks else self.split.get("validation")
+
+    def as_levels(self, typed: frozenset[str]) -> frozenset[str]:
+        """The columns whose values are levels even if they are numbers. `typed` are those that the table says so of."""
+        amounts = {self.target, self.weights, self.split.get("time"), *self.log}
+        return typed.union(self.categorical, self.split.values()).difference(amounts)
 
     def refuse_as_feature(self, name: str, key: Key) -> None:
         """Raises an error if the column has a role that a feature cannot have too."""
@@ -100,6 +105,8 @@ def assign_roles(spec: Spec, table: Table) -> Roles:
         labels={find_column(named, name, ("dataset", "labels", name)): text for name, text in dataset.labels.items()},
         derived=derived,
         where=ColumnFormula.of(dataset.where, named, ("dataset", "where")) if dataset.where else None,
+        takes_many_levels=spec.takes_many_levels,
+        is_private=not spec.report.points,
     )
     for name in candidates:
         roles.refuse_as_feature(name, ("dataset", "features"))
@@ -143,7 +150,7 @@ def _other_role(name: str, target: str, weights: str | None, split: dict[str, st
 
 def _passed_over(free: list[str], table: Table, target: str, derived: dict[str, ColumnFormula]) -> dict[str, str]:
     """Row numbers are no default features. Nor are columns that give the target away, unless there is no other."""
-    unnamed = dict.fromkeys(table.unnamed, "unnamed")
+    unusable = dict.fromkeys(table.unnamed, "unnamed") | table.unreadable
     sources = [name for name in with_inputs([target], derived) if name not in derived]
     target_forms = {target, *sources} if len(sources) == 1 else {target}
     leaks = {}
@@ -152,9 +159,9 @@ def _passed_over(free: list[str], table: Table, target: str, derived: dict[str, 
             leaks[name] = "the target is derived from it"
         elif name in derived and not target_forms.isdisjoint(with_inputs([name], derived)):
             leaks[name] = "derived from the target"
-    reasons = unnamed | leaks
+    reasons = unusable | leaks
     if all(name in reasons for name in free):
-        reasons = unnamed
+        reasons = unusable
     return {name: reasons[name] for name in free if name in reasons}
 
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from biasreport.data.columns.cells import Format
 from biasreport.data.columns.formats import Seen, glance
 from biasreport.data.columns.settling import Formats, settle
 from biasreport.data.columns.tally import Kind, Tally
@@ -21,7 +22,7 @@ from biasreport.data.rows.kinds import ColumnKinds, decide_kinds
 from biasreport.data.rows.names import find_column
 from biasreport.data.rows.roles import Roles
 from biasreport.data.rows.rows import Rows
-from biasreport.errors import InputError
+from biasreport.errors import InputError, ReadingError
 from biasreport.spec.schema import Spec
 from biasreport.workers import Workers
 
@@ -78,17 +79,30 @@ def survey(tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) 
     glanced = [
         glance(table, scanner.positions[n], reading) if n < _GLANCED_TABLES else {} for n, table in enumerate(tables)
     ]
-    decide = partial(decide_kinds, roles, takes_many_levels=spec.takes_many_levels)
+    decide = partial(decide_kinds, roles)
     settled = settle(tables, reading, roles.read, glanced, decide, scanner.read)
     columns = settled.decision
     counts, chunks = settled.outcome
     refuse_ambiguity(tables, reading, settled.seen, _amounts(roles, columns))
+    _refuse_nines_in_target(tables[0].label, roles, columns, settled.formats[0])
     if _drops_gaps(reading.gaps, len(columns.features), counts):
         counts = counts.without_gaps()
         chunks = [chunk.without_gaps() for chunk in chunks]
     if fault := counts.fault or counts.kept.undefined:
         raise InputError(str(fault), fault.key)
     return Survey(columns, settled.formats, counts, chunks, in_memory=scanner.cache is in_memory)
+
+
+def _refuse_nines_in_target(label: str, roles: Roles, columns: ColumnKinds, formats: dict[str, Format]) -> None:
+    """Such a target may be real, and leaving out the largest targets would hide most of the error."""
+    for name in with_inputs([roles.target], columns.derived):
+        codes = formats[name].missing_codes if name in formats else ()
+        if any(code > 0 for code in codes):
+            marks = ", ".join(f"{code:.15g}" for code in codes)
+            raise ReadingError(
+                f"{label}, column {name}: {max(codes):.15g} may be a real value or a code for a missing one. "
+                f"Set `dataset.missing` to [] to keep every number, or to [{marks}] to leave those rows out."
+            )
 
 
 def _drops_gaps(gaps: str, features: int, counts: Counts) -> bool:
@@ -147,7 +161,8 @@ def _positions(table: Table, roles: Roles) -> dict[str, int]:
     filtering = roles.where.formula.names if roles.where else ()
     optional -= set(with_inputs(filtering, roles.derived))
     optional -= {name for formula in roles.derived.values() for name in formula.formula.names}
-    position = {column: n for n, column in enumerate(table.columns)}
+    table.refuse_unreadable(roles.read)
+    position = table.positions
     names = (name for name in roles.read if name not in optional)
     return {name: position[name if name in position else find_column(table, name)] for name in names}
 

@@ -7,8 +7,6 @@ import pytest
 from pytest import approx
 from read_back import read_cells, refusal
 
-TODAY = date.today()
-
 
 def days(moments):
     return [(moment - type(moment)(1970, 1, 1)) / timedelta(days=1) for moment in moments]
@@ -27,9 +25,16 @@ def test_moments_are_read_back(form):
     assert read_cells([moment.strftime(form) for moment in moments]) == approx(days(moments), abs=1e-7)
 
 
-@pytest.mark.parametrize("first, last", [(-95, -2), (-80, -50), (-3, 12)], ids=["births", "old_births", "forecast"])
-def test_years_of_two_digits(first, last):
-    dates = [date(TODAY.year + years, 3, 25) for years in range(first, last)]
+@pytest.mark.parametrize(
+    "years",
+    [
+        *[range(1932, 2026), range(1947, 1977), range(1925, 2001), range(1930, 2030), range(1930, 1940)],
+        *[range(2024, 2039), range(1990, 2051), range(2020, 2045, 5), [1955, 2010], [2029]],
+    ],
+    ids=str,
+)
+def test_years_of_two_digits(years):
+    dates = [date(year, 3, 25) for year in years]
     assert read_cells([f"{each:%m/%d/%y}" for each in dates]) == days(dates)
 
 

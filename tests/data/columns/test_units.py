@@ -69,3 +69,22 @@ def test_what_only_resembles_a_number_is_refused(odd):
 )
 def test_levels_that_start_with_a_number_stay_levels(levels):
     assert read_cells(levels * 6) == levels * 6
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["01", "02", "10", "7A"],
+        ["1", "2", "3", "3b", "None"],
+        ["7", "7A", "7B", "8", "9", "10"],
+        ["01", "02", "12V"],
+        [f"{year}{letter}" for year in range(1, 7) for letter in "ABC"],
+    ],
+)
+def test_numbered_codes_are_levels(codes):
+    assert read_cells(codes * 6) == codes * 6
+
+
+@pytest.mark.parametrize("odd", [["1O"], ["7A"], ["500g"] * 6, ["1k"] * 6])
+def test_a_slip_or_a_unit_among_few_numbers_is_no_code(odd):
+    assert repr(odd[0]) in refusal(read_cells, ["1", "2", "3"] * 6 + odd)

@@ -32,7 +32,19 @@ def in_two_chunks():
     )
 
 
+class Survey(pd.DataFrame):
+    _constructor = property(lambda self: Survey)
+
+
+def labelled_in_other_orders():
+    columns = pd.DataFrame(COLUMNS).to_dict()
+    return columns | {"y": dict(reversed(columns["y"].items()))}
+
+
 TABLES = {
+    "pandas subclass": lambda: Survey(COLUMNS),
+    "to_dict": labelled_in_other_orders,
+    "polars series": lambda: pl.DataFrame(COLUMNS).to_dict(),
     "lists": lambda: COLUMNS,
     "arrow": lambda: pa.table(COLUMNS),
     "arrow in chunks": in_two_chunks,
@@ -70,8 +82,9 @@ def test_a_run_on_a_table_is_the_run_on_its_file():
         biasreport.run(from_table.spec)
 
 
-def test_an_index_without_a_name_is_no_feature(opened):
-    frame = pd.DataFrame(COLUMNS).sample(frac=1, random_state=0)
+@pytest.mark.parametrize("kind", [pd.DataFrame, Survey])
+def test_an_index_without_a_name_is_no_feature(opened, kind):
+    frame = kind(COLUMNS).sample(frac=1, random_state=0)
     dataset = opened(frame[["count", "y"]])
     assert dataset.features == ["count"] and not dataset.skipped
 
@@ -81,6 +94,7 @@ def test_an_index_without_a_name_is_no_feature(opened):
     [
         ([1, 2], "it is a list"),
         ({}, "no columns"),
+        ({"x": {1, 2}, "y": [1, 2]}, "x is not a column"),
         ({"x": [], "y": []}, "no rows"),
         ({"x": [1, 2], "y": [1]}, "x has 2 rows, but y has 1"),
         ({"x": np.ones((2, 2)), "y": [1, 2]}, "x is not a column"),

@@ -6,6 +6,7 @@ from datetime import date, time, timedelta
 import openpyxl
 import pytest
 from odf import opendocument, table, text
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 from pytest import approx
 from read_back import read_file, refusal
 from workbench import write
@@ -60,12 +61,29 @@ def test_hidden_rows_are_read_and_mentioned():
 
 
 @pytest.mark.parametrize("number_format", ["[h]:mm:ss", "h:mm"])
-def test_times_past_a_day(number_format):
-    days = [0.25, 0.999, 1, 1.25, 30.5]
-    book = book_of([["x", "y"], *[[each, 1] for each in days]])
+@pytest.mark.parametrize(
+    "epoch, days",
+    [
+        (CALENDAR_WINDOWS_1900, [0.25, 0.999, 1, 1.25, 30.5, 61.5, 400.25]),
+        (CALENDAR_WINDOWS_1900, [1, 1.25, 30.5]),
+        (CALENDAR_MAC_1904, [-1.25, -0.25, 0.25, 0.999, 1, 1.25, 30.5, 60.5, 400.25]),
+        (CALENDAR_MAC_1904, [1, 1.25, 30.5]),
+    ],
+)
+def test_times_past_a_day(number_format, epoch, days):
+    book = book_of([["x", "y"], *[[each, -1] for each in days]])
+    book.epoch = epoch
     for (cell,) in book.active.iter_rows(min_row=2, max_col=1):
         cell.number_format = number_format
     assert read(book).columns["x"] == approx(days)
+
+
+@pytest.mark.parametrize("epoch, year", [(CALENDAR_WINDOWS_1900, 1904), (CALENDAR_MAC_1904, 2024)])
+def test_dates_stay_dates_in_either_system(epoch, year):
+    dates = [date(year, 1, day) for day in (5, 6, 7)]
+    book = book_of([["x", "y"], *[[each, 1] for each in dates]])
+    book.epoch = epoch
+    assert read(book).columns["x"] == [(each - date(1970, 1, 1)).days for each in dates]
 
 
 def test_typed_cells():

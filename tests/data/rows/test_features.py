@@ -71,3 +71,47 @@ def test_text_of_many_levels(opened, taken):
     assert dataset.default_features == (["most", "fewest", "ordinary"] if taken else ["ordinary"])
     assert list(dataset.skipped) == (["too_many"] if taken else ["most", "fewest", "too_many"])
     assert opened(where="y < 3000").many_levels == ["fewest"]
+
+
+@pytest.mark.parametrize("word", ["None", "none", "NIL", "-", "Missing"])
+def test_a_word_for_nothing_is_a_level_among_words(opened, all_rows, word):
+    dataset = opened({"offer": [word] * 900 + ["Coupon"] * 20, "size": [word, *"123"] * 230, "y": np.arange(920.0)})
+    assert dataset.features == ["offer", "size"] and dataset.gaps == {"size": 230}
+    assert len(np.unique(all_rows(dataset).x[0])) == 2
+
+
+def test_a_word_for_nothing_can_be_declared_missing(opened):
+    data = {"offer": ["None"] * 90 + ["Coupon"] * 10, "x": np.arange(100.0), "y": np.arange(100.0)}
+    assert opened(data, missing=["None"]).skipped == {"offer": "mostly empty text"}
+
+
+@pytest.mark.parametrize(
+    "keys, used",
+    [
+        ({"where": "plate != 3"}, 30),
+        ({"where": "plate < 500"}, 40),
+        ({"derive": {"z": "y + plate"}, "target": "z"}, 40),
+    ],
+)
+def test_a_formula_reads_a_numbered_category_as_numbers(opened, keys, used):
+    data = {"plate": np.repeat([1, 2, 3, 99], 10), "y": np.arange(40.0)}
+    dataset = opened(data, categorical=["plate"], features=["plate"], **keys)
+    assert dataset.survey.counts.used == used
+    assert set(dataset.profile.levels[0]) <= set(dataset.survey.counts.tallies["plate"].spellings())
+
+
+@pytest.mark.parametrize("keys", [{}, {"derive": {"z": "log(y)"}, "target": "z"}])
+def test_a_target_of_all_nines_may_be_real(opened, keys):
+    data = {"x": np.arange(42.0), "y": [*range(1, 41), 999, 999]}
+    with pytest.raises(InputError, match=r"999 may be a real value.*`dataset.missing` to \[\].*\[999\]"):
+        opened(data, **keys)
+    assert [opened(data, missing=marks, **keys).survey.counts.used for marks in ([], [999])] == [42, 40]
+
+
+@pytest.mark.parametrize("patient, keys", [("P{}", {}), ("{}", {"categorical": ["patient"]})])
+def test_private_data_uses_many_levels_only_by_name(opened, patient, keys):
+    data = {"patient": [patient.format(n % 51) for n in range(408)], "x": np.arange(408.0), "y": np.arange(408.0)}
+    assert opened(data, **keys).features == ["patient", "x"]
+    dataset = opened(data, report={"points": False}, **keys)
+    assert dataset.features == ["x"] and not dataset.many_levels and "points: false" in dataset.skipped["patient"]
+    assert opened(data, report={"points": False}, features=["patient"], **keys).features == ["patient"]
