@@ -50,7 +50,7 @@ class Job:
         with progress_bar() as progress, open_workers(self.scheduler, progress) as workers:
             results = run_spec(loaded, workers)
         files = report_files(results, self.formats, templates)
-        return results, write_report(files, self.output / results.name, input_files(loaded))
+        return results, write_report(files, self.output / loaded.name, input_files(loaded))
 
     def _summary(self, results: Results) -> str:
         command = ["biasreport", "run", str(self.spec), *set_options(self.overrides)]

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 
 from biasreport.comparison.data_changes import data_changes, may_differ
-from biasreport.comparison.effect import ROUNDING, effect_on_any_rows, effect_on_same_rows
+from biasreport.comparison.effect import MACHINE_DIFFERENCE, effect_on_any_rows, effect_on_same_rows
 from biasreport.comparison.records import (
     Diff,
     Effect,
@@ -169,7 +169,7 @@ def _same_outcome(old: Experiment, new: Experiment, negligible: float) -> bool:
 def _is_close(old: Number, new: Number, negligible: float) -> bool:
     if old is None or new is None:
         return old == new
-    return math.isclose(old, new, rel_tol=ROUNDING, abs_tol=negligible)
+    return math.isclose(old, new, rel_tol=MACHINE_DIFFERENCE, abs_tol=negligible)
 
 
 def _finding_changes(old: list[Finding], new: list[Finding]) -> FindingChanges:

@@ -10,7 +10,7 @@ from biasreport.comparison.records import Assessment, Effect
 from biasreport.results import Experiment
 
 SIGNIFICANCE = 0.05
-ROUNDING = 1e-9  # relative: another machine's arithmetic differs by less
+MACHINE_DIFFERENCE = 1e-9  # relative: another machine's arithmetic differs by less
 WEIGHT_ROUNDING = 1e-6
 
 
@@ -89,7 +89,7 @@ def _standard_error(deviations: list[float]) -> float:
 def _judged(old: _Blocks, new: _Blocks, standard_error: float, negligible: float) -> Effect:
     change = new.cost - old.cost
     degrees_of_freedom = min(len(old.weights), len(new.weights)) - 1
-    if abs(change) <= ROUNDING * old.cost + negligible:
+    if abs(change) <= MACHINE_DIFFERENCE * old.cost + negligible:
         return Effect(assessment="within_noise", change=0, interval=(0, 0), p_value=1, rows=new.rows)
     if not degrees_of_freedom:
         return Effect(assessment="within_noise", change=change, rows=new.rows)

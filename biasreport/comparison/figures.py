@@ -10,8 +10,8 @@ from biasreport.results import Curve, DataDescription, Experiment, Feature, Grid
 
 OLD = "second"  # the roles whose colours the two versions take
 NEW = "first"
-MOST_EFFECTS = 2
-MARGIN = 0.12  # of an axis's range
+MOST_COMPARED_EFFECTS = 2
+COMPARISON_MARGIN = 0.12  # of an axis's range
 MOST_ERROR_SHOWN = 5  # times the higher of the two selected models' errors
 
 
@@ -40,7 +40,7 @@ def old_against_new(old: Side, new: Side) -> list[Chart]:
     shared = [name for name in shared if old.feature(name).kind == new.feature(name).kind]
     if shared and len(old.experiment.curves) == len(new.experiment.curves) == 1:
         return [_curves(old, new, shared[0], is_whole_fit=True)]
-    effects = [_curves(old, new, name, is_whole_fit=False) for name in shared[:MOST_EFFECTS]]
+    effects = [_curves(old, new, name, is_whole_fit=False) for name in shared[:MOST_COMPARED_EFFECTS]]
     return [*(_predictions(old, new) or [_errors(old, new)]), *effects]
 
 
@@ -61,7 +61,7 @@ def _around(values: Values) -> tuple[float, float] | None:
     known = defined(values)
     if not known or min(known) == max(known):
         return None
-    margin = MARGIN * (max(known) - min(known))
+    margin = COMPARISON_MARGIN * (max(known) - min(known))
     return min(known) - margin, max(known) + margin
 
 
@@ -139,7 +139,7 @@ def _errors(old: Side, new: Side) -> Chart:
     x = range(len(parts))
     marks = [Mark("ring", x, errors(old), OLD, "old fit"), Mark("dots", x, errors(new), NEW, "new fit")]
     highest = max(defined([*errors(old), *errors(new)]), default=0) or 1
-    y_axis = Axis("RMSE", limits=(0, (1 + MARGIN) * highest))
+    y_axis = Axis("RMSE", limits=(0, (1 + COMPARISON_MARGIN) * highest))
     return Chart("Old against new", _models(old, new), Axis("Rows", names=parts), y_axis, marks)
 
 
@@ -148,7 +148,9 @@ def _error_axis(old: Side, new: Side, marks: Sequence[Mark]) -> Axis:
     selected = (side.experiment.selected for side in (old, new))
     reference = max(rmse(each.validation_cost) or rmse(each.train_cost) or 0 for each in selected)
     highest = max((value for mark in marks for value in defined(mark.y)), default=0)
-    return Axis("RMSE", limits=(0, (1 + MARGIN) * (min(highest, MOST_ERROR_SHOWN * reference) or highest or 1)))
+    return Axis(
+        "RMSE", limits=(0, (1 + COMPARISON_MARGIN) * (min(highest, MOST_ERROR_SHOWN * reference) or highest or 1))
+    )
 
 
 def _learning_curves(old: Side, new: Side) -> Chart | None:

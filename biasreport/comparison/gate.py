@@ -1,6 +1,6 @@
 """`diff --fail-if-worse`."""
 
-from biasreport.comparison.effect import ROUNDING
+from biasreport.comparison.effect import MACHINE_DIFFERENCE
 from biasreport.comparison.records import Diff
 from biasreport.text import number
 
@@ -22,7 +22,7 @@ def gate_failure(diff: Diff, percent: float) -> str | None:
 
 
 def _rose_too_far(old: float | None, new: float, percent: float) -> bool:
-    return old is not None and new > old * (1 + percent / 100 + ROUNDING)
+    return old is not None and new > old * (1 + percent / 100 + MACHINE_DIFFERENCE)
 
 
 def _rise(subject: str, old: float | None, new: float, percent: float) -> str:

@@ -13,7 +13,7 @@ from biasreport.versions.version import Version
 
 # How a diff of any release starts, in each format. Its title always has an arrow.
 _MARK = f"<!-- {GENERATOR.decode()} -->"
-_OPENINGS = {
+_DIFF_OPENINGS = {
     "json": r'\{\s*"identical": (true|false),\s*"data_changed":',
     "html": rf"(<!doctype html>\s+)?{_MARK}(?s:.*?)<title>.* → .*</title>",
     "md": rf"{_MARK}\s+# .* → .*\s+\*\*",
@@ -55,7 +55,7 @@ def _holds_a_diff(path: Path) -> bool:
     if path.stat().st_size > _LARGEST_DIFF:
         return False
     text = path.read_text(encoding="utf-8", errors="replace")
-    return any(re.match(opening, text) for opening in _OPENINGS.values()) and not _ONLY_IN_REPORTS.search(text)
+    return any(re.match(opening, text) for opening in _DIFF_OPENINGS.values()) and not _ONLY_IN_REPORTS.search(text)
 
 
 def save_diff(text: str, path: Path) -> None:

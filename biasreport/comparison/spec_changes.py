@@ -6,12 +6,12 @@ from typing import Any
 from biasreport.comparison.defaults import Keys, family_defaults, left_to_the_data, sets_nothing, with_todays_defaults
 from biasreport.comparison.records import SpecChange
 from biasreport.results import Results
+from biasreport.spec.keys import LIST_KEYS
+from biasreport.spec.reading import Reading
 from biasreport.stored.format_1 import comparable
 
 # These say where the table is and how it is laid out. Left out, they are found from the file.
-LAYOUT_KEYS = ("sheet", "delimiter", "decimal", "encoding", "header", "skip_rows", "dates")
-
-_UNORDERED = {"features", "exclude", "exclude_lines", "categorical", "log", "missing", "checks", "pitfalls"}
+LAYOUT_KEYS = [key for key in Reading.model_fields if key != "missing"]
 
 
 def spec_changes(old: Results, new: Results, *, data_changed: bool) -> list[SpecChange]:
@@ -95,7 +95,7 @@ def _long_form(value: Any) -> Any:
 
 
 def _is_same(name: str, old: Any, new: Any) -> bool:
-    if name in _UNORDERED and isinstance(old, list) and isinstance(new, list):
+    if name in LIST_KEYS and isinstance(old, list) and isinstance(new, list):
         return set(map(str, old)) == set(map(str, new))
     return old == new
 

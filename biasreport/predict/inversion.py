@@ -19,7 +19,7 @@ from biasreport.results import Results
 from biasreport.spec.reading import Reading
 from biasreport.text import counted, listed
 
-COUNTED = {
+INVERSION_NOTES = {
     "unnamed": "Left out {readings} without a name in the column {by}.",
     "gap": "Left {rows} blank: {target} has no value.",
     "twice": "Left {rows} blank: the curve reaches that {target} twice within its range.",
@@ -80,7 +80,7 @@ class Inversion(Task):
 
     def notes(self, files: Sequence[NewRows]) -> Iterator[str]:
         yield from super().notes(files)
-        for reason, note in COUNTED.items():
+        for reason, note in INVERSION_NOTES.items():
             if count := self.counts[reason]:
                 rows = counted(count, "row" if self._by is None else "sample")
                 names = {"target": self._target, "by": self._by, "weights": self.weights}

@@ -15,7 +15,7 @@ from biasreport.results import Feature, Results
 from biasreport.text import counted, listed
 from biasreport.transforms.encoder import level_codes_of
 
-COUNTED = {
+PREDICTION_NOTES = {
     "filled": "Filled gaps in {rows}; see the column `filled`.",
     "gap": "Left {rows} blank: a feature has no value.",
     "undefined": "Left {rows} blank: a logarithm or a formula is undefined.",
@@ -59,7 +59,7 @@ class Prediction(Task):
     def notes(self, files: Sequence[NewRows]) -> Iterator[str]:
         yield from super().notes(files)
         yield from self._unseen_levels(files)
-        for reason, note in COUNTED.items():
+        for reason, note in PREDICTION_NOTES.items():
             if self.counts[reason]:
                 yield note.format(rows=counted(self.counts[reason], "row"), weights=self.weights)
 

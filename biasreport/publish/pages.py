@@ -17,7 +17,7 @@ UNKNOWN = "–"
 MOST_CHANGES_LISTED = 6
 SHORT_COMMIT = 7  # characters, as git shows one
 LOG_SCALE_FROM_RATIO = 30  # of the highest error to the lowest
-HEADROOM = 1.1
+HISTORY_HEADROOM = 1.1
 
 
 def index_page(manifest: Manifest) -> Page:
@@ -159,4 +159,4 @@ def _error_axis(errors: list[Number]) -> Axis:
     lowest, highest = min(defined(errors)), max(defined(errors))
     if lowest > 0 and highest > LOG_SCALE_FROM_RATIO * lowest:
         return Axis("RMSE", log=True)
-    return Axis("RMSE", limits=(0, HEADROOM * highest or 1))
+    return Axis("RMSE", limits=(0, HISTORY_HEADROOM * highest or 1))

@@ -1,9 +1,10 @@
 """The words that reports, diffs and sites share: names for verdicts, models and findings, and the headline."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
+from biasreport.report.drawing.ticks import NAIVE_EPOCH
 from biasreport.report.page import Cell
 from biasreport.results import Choice, DataDescription, Experiment, Feature, Number, Results, rmse
 from biasreport.text import counted, number
@@ -22,7 +23,7 @@ DOUBTS = {
     "end_standards": "only its reach to the end standards is poor",
 }
 # A family or step that is not listed goes by its own name.
-STEPS = {"spline": "splines", "trees": "boosted trees", "last_value": "last value"}
+STEP_NAMES = {"spline": "splines", "trees": "boosted trees", "last_value": "last value"}
 MODELS = {"spline": "a spline model", "trees": "a model of boosted trees", "polynomial": "a polynomial"}
 FINDING_HEADINGS = {
     "columns_skipped": "Some columns were not used",
@@ -54,7 +55,7 @@ BEATS_THE_MEAN = 0.97  # of the mean's validation cost
 MANY_TEST_ROWS = 50
 SURPRISE_WITH_MANY, SURPRISE_WITH_FEW = 2, 4  # times the validation cost
 MOST_LOGS_NAMED = 2
-MOST_DECIMALS = 12
+MOST_SHARE_DECIMALS = 12
 
 
 class TypicalError(NamedTuple):
@@ -78,7 +79,7 @@ def finding_heading(code: str) -> str:
 
 def step_name(step: str) -> str:
     """What a step of the ladder is called."""
-    return STEPS.get(step, step)
+    return STEP_NAMES.get(step, step)
 
 
 def setting_value(key: str, value: float) -> str:
@@ -135,7 +136,7 @@ def feature_value(feature: Feature, value: float) -> str:
     """A number, or a date as a date."""
     if feature.kind != "date":
         return number(value, 6)
-    moment = datetime(1970, 1, 1) + timedelta(days=value)
+    moment = NAIVE_EPOCH + timedelta(days=value)
     return moment.isoformat(" ", "minutes").removesuffix(" 00:00")
 
 
@@ -182,7 +183,7 @@ def share(value: float) -> str:
     if not 0.99 < value < 1:
         return number(value, 3)
     decimals = len(f"{1 / (1 - value):.0f}") + 1
-    return f"{value:.{min(decimals, MOST_DECIMALS)}f}"
+    return f"{value:.{min(decimals, MOST_SHARE_DECIMALS)}f}"
 
 
 def headline(results: Results) -> str:

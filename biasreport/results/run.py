@@ -1,16 +1,19 @@
 """The top of `results.json`."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from biasreport.results.data import DataDescription
 from biasreport.results.diagnosis import Finding, LadderStep
 from biasreport.results.experiment import Experiment
 from biasreport.results.record import Record
 from biasreport.results.spec import ResolvedExperiment, SpecField
+from biasreport.text import printable
 
 FORMAT = 3
+
+PrintableText = Annotated[str, AfterValidator(printable)]  # a file's name need not be valid text
 
 
 class CheckResult(Record):
@@ -34,11 +37,11 @@ class Results(Record):
     """Everything that one run of a spec found."""
 
     format: Literal[3] = 3
-    name: str  # the spec's stem
-    source: str | None  # the spec's path within its git repository
+    name: PrintableText  # the spec's stem
+    source: PrintableText | None  # the spec's path within its git repository
     needs_python: bool = False  # its spec was a dict or its rows were in memory, so no command can run it again
     migrated_from: int | None = None  # the format that these results were first stored in, if an older one
-    title: str
+    title: PrintableText  # the stem again, unless the spec has a title
     description: str | None
     best_experiment: str
     checks: list[CheckResult]

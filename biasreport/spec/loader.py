@@ -16,7 +16,7 @@ from biasreport.spec.problems import family_problems, name_problems, schema_prob
 from biasreport.spec.schema import Spec
 from biasreport.spec.split import FromFile
 from biasreport.spec.yaml12 import YamlDocument
-from biasreport.spec.yaml_syntax import MAX_DEPTH, TOO_MUCH, YamlError
+from biasreport.spec.yaml_syntax import MAX_NESTING, TOO_MUCH, YamlError
 from biasreport.text import find_encoding
 
 MAX_BYTES = 200_000
@@ -176,7 +176,7 @@ def _checked(
 
 def _in_yaml_types(value: Any, depth: int = 0) -> Any:
     """A copy of a dict spec in YAML's types, so that NumPy numbers and ranges work in a notebook."""
-    if depth > MAX_DEPTH:
+    if depth > MAX_NESTING:
         raise InputError(f"spec: {TOO_MUCH}.")
     if isinstance(value, Mapping):
         return {str(key): _in_yaml_types(item, depth + 1) for key, item in value.items() if item is not None}

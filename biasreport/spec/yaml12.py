@@ -8,7 +8,7 @@ import yaml
 
 from biasreport.errors import Key
 from biasreport.spec.keys import LIST_KEYS, TEXT_KEYS, USER_MAPPINGS
-from biasreport.spec.yaml_syntax import MAX_DEPTH, MAX_VALUES, TOO_MUCH, WRITE_A_PATH, YamlError, line_of, parse_nodes
+from biasreport.spec.yaml_syntax import MAX_NESTING, MAX_VALUES, TOO_MUCH, WRITE_A_PATH, YamlError, line_of, parse_nodes
 
 NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -89,7 +89,7 @@ class YamlDocument:
 
     def _count(self, node: yaml.Node, depth: int) -> None:
         self._values_built += 1
-        if self._values_built > MAX_VALUES or depth > MAX_DEPTH:
+        if self._values_built > MAX_VALUES or depth > MAX_NESTING:
             raise YamlError(line_of(node), f"with its aliases expanded, {TOO_MUCH}")
 
 

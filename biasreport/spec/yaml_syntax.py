@@ -6,8 +6,8 @@ from typing import Any
 import yaml
 
 MAX_VALUES = 50_000
-MAX_DEPTH = 20
-TOO_MUCH = f"this is over the limit of {MAX_VALUES:,} values and symbols, or of {MAX_DEPTH} levels. Simplify it"
+MAX_NESTING = 20
+TOO_MUCH = f"this is over the limit of {MAX_VALUES:,} values and symbols, or of {MAX_NESTING} levels. Simplify it"
 WRITE_A_PATH = "Write a Windows path with /, or in single quotes"
 
 # JSON writes an emoji as two escapes, which neither of PyYAML's parsers joins.
@@ -55,7 +55,7 @@ class _PythonParser(yaml.BaseLoader):
 
     def fetch_more_tokens(self) -> None:
         """PyYAML calls this for each token."""
-        if self.tokens_taken > MAX_VALUES or self.flow_level + len(self.indents) > MAX_DEPTH:
+        if self.tokens_taken > MAX_VALUES or self.flow_level + len(self.indents) > MAX_NESTING:
             raise YamlError(self.line + 1, TOO_MUCH)
         try:
             super().fetch_more_tokens()
@@ -77,7 +77,7 @@ class _Composer(yaml.composer.Composer, yaml.resolver.BaseResolver):
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """PyYAML calls this for each node."""
         event = self.peek_event()
-        if self._depth > MAX_DEPTH:
+        if self._depth > MAX_NESTING:
             raise YamlError(event.start_mark.line + 1, TOO_MUCH)
         if not isinstance(event, yaml.AliasEvent):
             self.anchors.pop(event.anchor, None)

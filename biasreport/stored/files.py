@@ -7,8 +7,8 @@ from pathlib import Path
 
 from biasreport.errors import InputError
 
-_NEW = ".biasreport-part"  # ends the name of a file that is written, but not yet in its place
-_OLD = ".biasreport-old"  # ends the name of a file that is set aside until its successor is in place
+_STAGED_ENDING = ".biasreport-part"  # ends the name of a file that is written, but not yet in its place
+_SET_ASIDE_ENDING = ".biasreport-old"  # ends the name of a file that is set aside until its successor is in place
 _LOCK = ".biasreport-lock"
 
 
@@ -34,7 +34,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes], outdated: Sequence[s
             try:
                 _move_in(paths)
             except KeyboardInterrupt:  # too late to keep the old files, so finish the new ones
-                _move_in(path for path in paths if _beside(path, _NEW).exists())
+                _move_in(path for path in paths if _beside(path, _STAGED_ENDING).exists())
                 raise
     finally:
         for place in {path.parent for path in paths}:
@@ -43,7 +43,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes], outdated: Sequence[s
 
 def remove_leftovers(folder: Path) -> None:
     """Removes what a writer kept beside the real files. A killed writer's too, so the caller must hold the lock."""
-    for ending in (_NEW, _OLD):
+    for ending in (_STAGED_ENDING, _SET_ASIDE_ENDING):
         for leftover in folder.glob(f".*{ending}"):
             leftover.unlink()
 
@@ -76,7 +76,7 @@ def _stage(path: Path, content: bytes) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder, where a file must go. Move it, or write elsewhere.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    _beside(path, _NEW).write_bytes(content)
+    _beside(path, _STAGED_ENDING).write_bytes(content)
 
 
 def _set_aside(paths: Sequence[Path]) -> None:
@@ -84,17 +84,17 @@ def _set_aside(paths: Sequence[Path]) -> None:
     moved = []
     try:
         for path in paths:
-            _rename(path, _beside(path, _OLD), shown=path)
+            _rename(path, _beside(path, _SET_ASIDE_ENDING), shown=path)
             moved.append(path)
     except BaseException:
         for path in moved:
-            _beside(path, _OLD).replace(path)
+            _beside(path, _SET_ASIDE_ENDING).replace(path)
         raise
 
 
 def _move_in(paths: Iterable[Path]) -> None:
     for path in paths:
-        _rename(_beside(path, _NEW), path, shown=path)
+        _rename(_beside(path, _STAGED_ENDING), path, shown=path)
 
 
 def _rename(source: Path, target: Path, shown: Path) -> None:

@@ -1,5 +1,6 @@
 """The command as a process of its own, where a test that calls it in this one would see nothing."""
 
+import os
 import subprocess
 import sys
 
@@ -7,6 +8,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 from workbench import COMMAND, wave, write_spec
+
+import biasreport
 
 
 @pytest.mark.parametrize("name", ["data.npz", "data.mat"])
@@ -33,3 +36,10 @@ def test_a_bug_shows_its_traceback_on_request(cli, monkeypatch):
     monkeypatch.setenv("BIASREPORT_TRACEBACK", "1")
     monkeypatch.setattr("biasreport.spec.loader.parse_spec", lambda *_: 1 / 0)
     assert "in load_spec" in cli("validate", write_spec(), code=3).err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+def test_a_spec_whose_file_name_is_not_utf_8_runs(cli):
+    spec = write_spec(os.fsdecode("zoë.yaml".encode("latin-1")))
+    cli("run", spec)
+    assert biasreport.load(f"output/{spec.stem}").name == "zo\ufffd"

@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 import biasreport
-from biasreport.report.folder import FORMATS, report_files
+from biasreport.report import FORMATS
+from biasreport.report.folder import report_files
 from biasreport.report.templating.escaping import html_prose
 from biasreport.spec.experiment import Settings
 from biasreport.text import number

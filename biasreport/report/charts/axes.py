@@ -12,7 +12,7 @@ Point = TypeVar("Point", bound=Choice)
 
 EXPLODING = 4  # times the typical cost: above this, the axis is cut off
 CUT_OFF = 3  # times the typical cost
-WIDE = 25  # costs that span this ratio get a log axis
+COST_RATIO_FOR_A_LOG_AXIS = 25
 LOG_REACH_DOWN, LOG_REACH_UP = 30, 1000  # how far a log axis goes from the best cost
 ABOVE_THE_MEDIAN = 10  # it goes on to this multiple of the median cost in any case
 
@@ -46,7 +46,7 @@ def cost_axis(values: Values, typical: float = 0, label: str = "Cost") -> Axis:
 def wide_cost_axis(values: Values, best: float, label: str = "Cost") -> Axis:
     """Logarithmic where costs span decades, within a few decades of the best."""
     positive = [value for value in defined(values) if value > 0]
-    if not positive or not best or max(positive) < WIDE * best:
+    if not positive or not best or max(positive) < COST_RATIO_FOR_A_LOG_AXIS * best:
         return cost_axis(values, label=label)
     low = max(min(positive), best / LOG_REACH_DOWN)
     high = min(max(positive), max(LOG_REACH_UP * best, ABOVE_THE_MEDIAN * median(positive)))
@@ -56,7 +56,7 @@ def wide_cost_axis(values: Values, best: float, label: str = "Cost") -> Axis:
 def error_axis(errors: Values, label: str) -> Axis:
     """For errors side by side: from 0, unless the smaller ones could not then be told apart."""
     known = defined(errors) or [0]
-    if 0 < WIDE * min(known) < max(known):
+    if 0 < COST_RATIO_FOR_A_LOG_AXIS * min(known) < max(known):
         return Axis(f"{label} (log scale)", log=True)
     return Axis(label, limits=(0, max(known) or 1))
 

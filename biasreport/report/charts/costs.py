@@ -23,7 +23,7 @@ from biasreport.report.words import capitalised, setting_value
 from biasreport.results import Costs, Experiment, GridAxis
 from biasreport.text import counted, number
 
-MANY_ROWS = 60  # above this, rows are on a log axis
+ROWS_FOR_A_LOG_AXIS = 60
 MANY_ITERATIONS = 100
 NEAR_THE_BEST = 1.05  # times the lowest cost
 NOTICEABLE = 0.05  # of a cost
@@ -56,7 +56,11 @@ def learning(experiment: Experiment) -> list[Chart]:
     final = max(last.train_cost or 0, last.validation_cost or 0)
     later = [point.validation_cost or point.train_cost or 0 for point in curve[len(curve) // 2 :]]
     y = cost_axis(heights(marks), typical=min(max(median(later), final), EXPLODING * final))
-    x = Axis("Training rows (log scale)", log=True) if max(rows) > MANY_ROWS else Axis("Training rows", whole=True)
+    x = (
+        Axis("Training rows (log scale)", log=True)
+        if max(rows) > ROWS_FOR_A_LOG_AXIS
+        else Axis("Training rows", whole=True)
+    )
 
     caption = f"With {counted(last.rows, 'row')}, the training cost is {number(last.train_cost, 3)}"
     if last.validation_cost is not None:

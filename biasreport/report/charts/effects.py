@@ -9,7 +9,7 @@ from biasreport.results import Curve, DataDescription, Experiment, Feature, Impo
 from biasreport.text import counted, listed, number
 
 MOST_BEAMS = 12
-MARGIN = 0.1  # of the effects' range
+EFFECT_MARGIN = 0.1  # of the effects' range
 OTHER_FEATURES = {
     "accumulated": "Other things being equal",
     "at_typical_values": "With the other features at typical values",
@@ -53,7 +53,7 @@ def effects(results: Results, experiment: Experiment) -> list[Chart]:
     features = {feature.name: feature for feature in dataset.details}
     lines = [line for curve in experiment.curves for line in (curve.y, *(each.y for each in curve.subgroups))]
     heights = (y for line in lines for y in line)
-    target = Axis(dataset.label(dataset.target), limits=padded(heights, MARGIN))
+    target = Axis(dataset.label(dataset.target), limits=padded(heights, EFFECT_MARGIN))
 
     charts = []
     for curve in experiment.curves:

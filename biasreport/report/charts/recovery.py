@@ -3,7 +3,7 @@
 from biasreport.report.chart import Axis, Chart, Mark
 from biasreport.results import Calibration
 
-WIDE = 50  # standards that span this ratio get a log axis
+STANDARD_RATIO_FOR_A_LOG_AXIS = 50
 
 
 def recovery(calibration: Calibration, known: str) -> list[Chart]:
@@ -11,7 +11,7 @@ def recovery(calibration: Calibration, known: str) -> list[Chart]:
     recovered = {each.value: 100 * each.recovery for each in calibration.standards if each.recovery is not None}
     if len(recovered) < 2:
         return []
-    x = Axis(known, log=0 < WIDE * min(recovered) <= max(recovered))
+    x = Axis(known, log=0 < STANDARD_RATIO_FOR_A_LOG_AXIS * min(recovered) <= max(recovered))
     marks = [Mark("rule", [], [100], "muted"), Mark("dots", list(recovered), list(recovered.values()), "train")]
     caption = "Each standard's mean reading, turned back into a value, over its known value. A blank has none."
     return [Chart("Recovery", caption, x, Axis("Recovery (%)"), marks)]

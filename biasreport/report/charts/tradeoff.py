@@ -21,7 +21,7 @@ from biasreport.text import number
 
 AGREEMENT = 1.15  # a validation cost within this factor of the parts' sum agrees with it
 SIZEABLE = 0.15  # of the noise: a smaller part explains no verdict
-HEADROOM = 1.3  # above the selected setting's bar
+BAR_HEADROOM = 1.3  # above the selected setting's bar
 LOG_REACH = 3000  # how far a log axis goes from the lowest true cost
 VISIBLE = 0.05  # of the lowest true cost: a smaller variance needs a log axis
 TRUTH_MARGIN = 0.15  # of the truth's range
@@ -50,7 +50,7 @@ def estimated(results: Results, experiment: Experiment) -> list[Chart]:
         x = Axis(capitalised(axes[0].label), names=[number(part.setting[axes[0].key], 3) for part in parts])
     else:
         x = Axis("", names=[choice(own) or "this model"])
-    typical = HEADROOM * max(total, selected.validation_cost or 0)
+    typical = BAR_HEADROOM * max(total, selected.validation_cost or 0)
     y = cost_axis([*heights(marks), typical], typical)
     sentences = [
         _parts_said(results, own),

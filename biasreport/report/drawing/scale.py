@@ -5,19 +5,19 @@ from collections.abc import Iterable
 
 from biasreport.report.chart import Axis
 
-MARGIN = 0.04  # of the range, left free at each end
-LARGEST = 1e305  # above this, the range itself would overflow
+AXIS_MARGIN = 0.04  # of the range, left free at each end
+LARGEST_DRAWN = 1e305  # above this, the range itself would overflow
 SAME = 1e-14  # ends that differ by less than this share are one value
 ZERO_GAP = 0.16  # on a log axis, 0 stands this share of the range left of the smallest value
 LEAST_ZERO_GAP = 0.3  # decades
-FAR = 20  # lengths of the axis
+FAR_OFF_THE_AXIS = 20  # lengths of the axis
 
 
 class Scale:
     """Maps values to shares of an axis's length. On a log axis, `low`, `high` and `zero` are in decades."""
 
     def __init__(self, axis: Axis, values: Iterable[float | None], *, zero_has_place: bool = True) -> None:
-        seen = [value for value in axis.limits or values if value is not None and abs(value) < LARGEST]
+        seen = [value for value in axis.limits or values if value is not None and abs(value) < LARGEST_DRAWN]
         decades = [math.log10(value) for value in seen if value > 0] if axis.log else []
         self.axis = axis
         self.log = bool(decades)
@@ -32,12 +32,12 @@ class Scale:
             return -0.5, len(self.axis.names) - 0.5
         low = min(places, default=0)
         high = max(places, default=1)
-        if max(-low, high) < 1 / LARGEST:
+        if max(-low, high) < 1 / LARGEST_DRAWN:
             return -1, 1
         if high - low <= SAME * abs(high):
             reach = 1 if self.log or self.axis.dates or self.axis.whole else abs(low) / 10
             return low - reach, high + reach
-        margin = MARGIN * (high - low)
+        margin = AXIS_MARGIN * (high - low)
         return low - margin, high + margin
 
     def share(self, value: float) -> float:
@@ -49,4 +49,4 @@ class Scale:
         else:
             place = -math.inf if self.zero is None else self.zero
         share = (place - self.low) / (self.high - self.low)
-        return share if -FAR < share < FAR else math.copysign(FAR, share)
+        return share if -FAR_OFF_THE_AXIS < share < FAR_OFF_THE_AXIS else math.copysign(FAR_OFF_THE_AXIS, share)

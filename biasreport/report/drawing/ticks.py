@@ -11,12 +11,12 @@ from biasreport.text import number
 
 MOST_TICKS = 8
 MOST_WHOLE_TICKS = 13  # enough to label each degree
-MOST_DECIMALS = 5
+MOST_TICK_DECIMALS = 5
 LARGEST_IN_FULL = 1e7  # larger ticks get an exponent, if they end in more zeros than this:
 MOST_ZEROS = 4
-EPOCH = datetime(1970, 1, 1)
-DAY = timedelta(days=1)
-CALENDAR = ((datetime(2, 1, 1) - EPOCH).days, (datetime(9998, 1, 1) - EPOCH).days)
+NAIVE_EPOCH = datetime(1970, 1, 1)
+ONE_DAY = timedelta(days=1)
+CALENDAR = ((datetime(2, 1, 1) - NAIVE_EPOCH).days, (datetime(9998, 1, 1) - NAIVE_EPOCH).days)
 DAYS_IN_MONTH = 30.44
 CLOCK_STEPS = [
     *(timedelta(seconds=seconds) for seconds in (1, 5, 15, 30)),
@@ -77,7 +77,7 @@ def _written(value: float, step: float, largest: float) -> str:
     is_long = largest >= LARGEST_IN_FULL and last_place > MOST_ZEROS
     if not value:
         text = "0"
-    elif is_long or last_place < -max(MOST_DECIMALS, digits):
+    elif is_long or last_place < -max(MOST_TICK_DECIMALS, digits):
         mantissa, _, power = f"{value:.{digits}e}".partition("e")
         text = f"{mantissa.rstrip('0').rstrip('.')}e{int(power)}"
     else:
@@ -106,26 +106,27 @@ def _logarithmic(scale: Scale) -> Iterator[list[Tick]]:
 def _dates(low: float, high: float) -> Iterator[list[Tick]]:
     least = (high - low) / MOST_TICKS
     for step in CLOCK_STEPS:
-        if step / DAY >= least:
-            yield [Tick(day, _moment(day, step)) for day in _multiples(step / DAY, low, high)]
+        if step / ONE_DAY >= least:
+            yield [Tick(day, _moment(day, step)) for day in _multiples(step / ONE_DAY, low, high)]
     first, last = (_month_of(day) for day in (low, high))
     for months in chain(MONTH_STEPS, (12 * years for years in _round_steps(1))):
         if months * DAYS_IN_MONTH >= least:
             starts = (datetime(int(month // 12), int(month % 12) + 1, 1) for month in _multiples(months, first, last))
             ticks = (
-                Tick((start - EPOCH).days, f"{start:%Y-%m}" if months < 12 else str(start.year)) for start in starts
+                Tick((start - NAIVE_EPOCH).days, f"{start:%Y-%m}" if months < 12 else str(start.year))
+                for start in starts
             )
             yield [tick for tick in ticks if tick.value >= low]
 
 
 def _month_of(day: float) -> int:
     """Counted from the year 0."""
-    moment = EPOCH + timedelta(days=day)
+    moment = NAIVE_EPOCH + timedelta(days=day)
     return 12 * moment.year + moment.month - 1
 
 
 def _moment(day: float, step: timedelta) -> str:
-    moment = EPOCH + timedelta(seconds=round(day * DAY.total_seconds()))
-    if step >= DAY:
+    moment = NAIVE_EPOCH + timedelta(seconds=round(day * ONE_DAY.total_seconds()))
+    if step >= ONE_DAY:
         return f"{moment:%Y-%m-%d}"
     return f"{moment:%m-%d %H:%M}" if step >= timedelta(minutes=1) else f"{moment:%H:%M:%S}"

@@ -10,7 +10,7 @@ from biasreport.models.equation.assembly import Equation
 
 INDENT = "    "
 LONGEST_NAME = 30
-MEANINGS = {"date": "in days since 1970", "time": "in days"}
+TIME_UNITS = {"date": "in days since 1970", "time": "in days"}
 PASS_ON_NAN = {*ARITHMETIC, *MATHEMATICAL_FUNCTIONS}
 
 
@@ -42,8 +42,8 @@ def argument_note(argument: Argument, identifier: str) -> str:
     facts = [argument.name] if argument.name != identifier.rstrip("_") else []
     if argument.formula:
         facts.append(f"derived as {argument.formula}")
-    if argument.kind in MEANINGS:
-        facts.append(MEANINGS[argument.kind])
+    if argument.kind in TIME_UNITS:
+        facts.append(TIME_UNITS[argument.kind])
     elif argument.unit:
         facts.append(f"in {argument.unit}")
     return f"{identifier}: {', '.join(facts)}" if facts else ""

@@ -17,9 +17,9 @@ RESERVED = {*keyword.kwlist, *MATHEMATICAL_FUNCTIONS, *OWN_NAMES, "min", "max", 
 
 IS_GAP = """def is_gap(value):
     return value is None or value != value"""
-MOMENT = """def moment(days):
+MOMENT_IN_PYTHON = """def moment(days):
     return datetime(1970, 1, 1) + timedelta(milliseconds=round(days * 86_400_000))"""
-LEVEL = r'''def level_key(value, gaps=GAPS, case_sensitive=False):
+LEVEL_KEY_IN_PYTHON = r'''def level_key(value, gaps=GAPS, case_sensitive=False):
     """What all spellings of a level have in common, or None for a gap."""
     text = " ".join(normalize("NFC", str(value)).split())
     text = re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
@@ -68,10 +68,10 @@ def _preamble(equation: Equation, printer: "_PythonPrinter", gap_marks: Sequence
     imports, helpers = [], []
     if gap_marks:
         imports += ["import re", "from unicodedata import normalize"]
-        helpers += [f"GAPS = {{{', '.join(map(repr, gap_marks))}}}", LEVEL]
+        helpers += [f"GAPS = {{{', '.join(map(repr, gap_marks))}}}", LEVEL_KEY_IN_PYTHON]
     if not equation.operations().isdisjoint(DATE_FUNCTIONS):
         imports.append("from datetime import datetime, timedelta")
-        helpers.append(MOMENT)
+        helpers.append(MOMENT_IN_PYTHON)
     if printer.from_math:
         imports.append(f"from math import {', '.join(sorted(printer.from_math))}")
     if printer.tests_for_gaps:

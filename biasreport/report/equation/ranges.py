@@ -1,17 +1,17 @@
 """The range within which a clamped model follows its features, in words."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 
 from biasreport.models.equation.arguments import holds_times
+from biasreport.report.drawing.ticks import NAIVE_EPOCH, ONE_DAY
 from biasreport.results import Experiment, Input, Results
 from biasreport.text import listed, number
 from biasreport.transforms.encoder import columns_of
 
-FEWEST_DIGITS = 4
+FEWEST_RANGE_DIGITS = 4
 SHOWN_SHARE = 1e-3  # of the range: how closely its ends are given
-SECONDS_A_DAY = 86400
 
 
 def range_of(results: Results, experiment: Experiment) -> str:
@@ -33,9 +33,9 @@ def _ends(results: Results, clamped: Input) -> list[str]:
     low, high = np.exp(clamped.bounds) if clamped.log else clamped.bounds
     feature = next(each for each in results.dataset.details if each.name == clamped.name)
     if feature.kind == "date":
-        lengths = [timedelta(seconds=round(days * SECONDS_A_DAY)) for days in (low, high)]
+        lengths = [timedelta(seconds=round(days * ONE_DAY.total_seconds())) for days in (low, high)]
         if holds_times(results.dataset, clamped.name):
             return [str(each) for each in lengths]
-        return [str(datetime(1970, 1, 1) + each).removesuffix(" 00:00:00") for each in lengths]
+        return [str(NAIVE_EPOCH + each).removesuffix(" 00:00:00") for each in lengths]
     needed = np.log10(max(abs(low), abs(high)) / (SHOWN_SHARE * (high - low) or 1) + 1)
-    return [number(float(end), max(FEWEST_DIGITS, int(needed) + 1)) for end in (low, high)]
+    return [number(float(end), max(FEWEST_RANGE_DIGITS, int(needed) + 1)) for end in (low, high)]

@@ -12,15 +12,15 @@ from biasreport.formulas.tree import Expression, Number, Operation, Variable, wa
 from biasreport.models.equation.arguments import holds_times
 from biasreport.models.equation.assembly import plain_expression_of
 from biasreport.report.equation.printer import Printer, Text
-from biasreport.report.equation.programs import MEANINGS
+from biasreport.report.equation.programs import TIME_UNITS
 from biasreport.report.equation.ranges import range_of
 from biasreport.results import Experiment, Results, rmse
 from biasreport.text import number, one_line
 
 MOST_PARTS = 130
-MOST_TERMS = 11
+MOST_TERMS_TO_READ = 11
 FEWEST_DIGITS, ALL_DIGITS = 5, 17
-PROBES = 200
+DIGIT_PROBES = 200
 # Rounding may move a value by this share of the model's own error, but within these shares of its values' span.
 SHARE_OF_ERROR = 0.1
 SHARES_OF_SPAN = (1e-6, 1e-3)
@@ -29,7 +29,7 @@ SHARES_OF_SPAN = (1e-6, 1e-3)
 def as_reading(results: Results, experiment: Experiment) -> str:
     """With its range, if it holds only there. Empty if there is no equation, or it is too long to take in."""
     coefficients = experiment.selected.coefficients
-    if not coefficients or sum(bool(each.value) for each in coefficients) > MOST_TERMS:
+    if not coefficients or sum(bool(each.value) for each in coefficients) > MOST_TERMS_TO_READ:
         return ""
     expression = plain_expression_of(experiment)
     if expression is None:
@@ -43,7 +43,7 @@ def as_reading(results: Results, experiment: Experiment) -> str:
     for feature in results.dataset.details:
         if feature.kind == "date" and feature.name in used:
             clauses.append(
-                f"with {feature.name} {MEANINGS['time' if holds_times(results.dataset, feature.name) else 'date']}"
+                f"with {feature.name} {TIME_UNITS['time' if holds_times(results.dataset, feature.name) else 'date']}"
             )
     if within := range_of(results, experiment):
         clauses.append(f"for {within}")
@@ -87,10 +87,10 @@ def _probes(expression: Expression, experiment: Experiment) -> dict[str, np.ndar
     """Values for each name: all over a number's training range, and 0 or 1 for an indicator."""
     random = np.random.default_rng(0)
     names = dict.fromkeys(part.name for part in walk(expression) if isinstance(part, Variable))
-    probes = {name: random.integers(2, size=PROBES).astype(float) for name in names}
+    probes = {name: random.integers(2, size=DIGIT_PROBES).astype(float) for name in names}
     for each in experiment.model.transform.inputs:
         if not each.levels:
-            values = random.permutation(np.linspace(each.low, each.high, PROBES))
+            values = random.permutation(np.linspace(each.low, each.high, DIGIT_PROBES))
             probes[each.name] = np.exp(values) if each.log else values
     return probes
 

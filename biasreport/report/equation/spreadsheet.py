@@ -19,7 +19,7 @@ LONGEST_FORMULA = 8192
 LONGEST_TEXT = 255
 DEEPEST_NESTING = 64
 ROW = 2  # under a row of headers
-DAY_ZERO = "DATE(1970,1,1)"  # not a number, which would be another day in a workbook that counts from 1904
+EPOCH_FORMULA = "DATE(1970,1,1)"  # not a number, which would be another day in a workbook that counts from 1904
 _TEXT_OR_REST = re.compile(r'"[^"]*"|[^"]+')
 _COMMA_SPELLING = str.maketrans({".": ",", ",": ";"})
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}([.,][0-9]{1,15})?")
@@ -116,11 +116,11 @@ class _SheetPrinter(Printer):
         "and": "IF({0},{1},FALSE())",
         "or": "IF({0},TRUE(),{1})",
         "not": "NOT({0})",
-        "year": f"YEAR({DAY_ZERO}+({{0}}))",
-        "month": f"MONTH({DAY_ZERO}+({{0}}))",
-        "weekday": f"WEEKDAY({DAY_ZERO}+({{0}}),2)",
-        "hour": f"HOUR({DAY_ZERO}+({{0}}))",
-        "dayofyear": f"(INT({DAY_ZERO}+({{0}}))-DATE(YEAR({DAY_ZERO}+({{0}})),1,0))",
+        "year": f"YEAR({EPOCH_FORMULA}+({{0}}))",
+        "month": f"MONTH({EPOCH_FORMULA}+({{0}}))",
+        "weekday": f"WEEKDAY({EPOCH_FORMULA}+({{0}}),2)",
+        "hour": f"HOUR({EPOCH_FORMULA}+({{0}}))",
+        "dayofyear": f"(INT({EPOCH_FORMULA}+({{0}}))-DATE(YEAR({EPOCH_FORMULA}+({{0}})),1,0))",
     }
     condition_as_number = "IF({0},1,0)"
 
@@ -128,7 +128,8 @@ class _SheetPrinter(Printer):
         self._cells = {each.name: cell for cell, each in inputs.items()}
         self._arguments = {each.name: each for each in inputs.values()}
         self.texts = {
-            each.name: Text(f"({cell}-{DAY_ZERO})" if each.kind == "date" else cell) for cell, each in inputs.items()
+            each.name: Text(f"({cell}-{EPOCH_FORMULA})" if each.kind == "date" else cell)
+            for cell, each in inputs.items()
         }
 
     def digits(self, value: float) -> str:

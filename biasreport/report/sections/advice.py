@@ -8,7 +8,7 @@ from biasreport.report.page import Block, Code, GroupBlock, Notice, Paragraph, T
 from biasreport.results import Evidence, Experiment, NextStep, Results, rmse
 from biasreport.text import number
 
-REMEDIES = {"high_bias": "a more flexible model", "high_variance": "a simpler model or a larger penalty"}
+VERDICT_REMEDIES = {"high_bias": "a more flexible model", "high_variance": "a simpler model or a larger penalty"}
 
 
 def next_step(results: Results, experiment: Experiment, command: Sequence[str] = ()) -> list[Block]:
@@ -74,7 +74,7 @@ def _without_an_edit(results: Results, experiment: Experiment) -> str:
         column = spec_text.inline(experiment.grouped.column)
         return f"If the model is to predict where {column} is new, set `split.group: {column}` and run again."
     if experiment.verdict in ("high_bias", "high_variance"):
-        return _beaten(results, evidence, REMEDIES[experiment.verdict])
+        return _beaten(results, evidence, VERDICT_REMEDIES[experiment.verdict])
     if experiment.selected.degree == 0 and experiment.verdict == "good_fit":
         return "Keep this model, or look for other features: with these, nothing did clearly better than the mean."
     if experiment.more_data == "helps" or experiment.verdict == "unclear":

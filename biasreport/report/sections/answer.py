@@ -12,8 +12,8 @@ from biasreport.results import Experiment, Results, rmse
 from biasreport.text import number
 
 MOST_TERMS_UP_FRONT = 5
-WIDE_GAP = 40  # percent; a gap this wide does not explain why more rows help little
-MEANINGS = {
+WIDE_GAP_PERCENT = 40  # a gap this wide does not explain why more rows help little
+VERDICT_MEANINGS = {
     "good_fit": "near the best of all the models tried",
     "high_bias": "underfits: too rigid for the shape",
     "high_variance": "overfits: follows the noise",
@@ -77,7 +77,7 @@ def _errors(results: Results) -> list[Fact]:
 def _verdict(experiment: Experiment) -> Fact:
     verdict = words.VERDICTS[experiment.verdict]
     doubt = experiment.evidence.doubt if experiment.evidence else None
-    meaning = words.DOUBTS.get(doubt or "", MEANINGS[experiment.verdict])
+    meaning = words.DOUBTS.get(doubt or "", VERDICT_MEANINGS[experiment.verdict])
     return Fact("Verdict", verdict.text, meaning, verdict.tone)
 
 
@@ -98,7 +98,7 @@ def _why_more_data(experiment: Experiment) -> str:
     if experiment.verdict == "high_bias":
         return "more rows cannot remove bias"
     percent = int(100 * evidence.gap_share)
-    if experiment.more_data == "little" and percent >= WIDE_GAP:
+    if experiment.more_data == "little" and percent >= WIDE_GAP_PERCENT:
         return "the learning curve's validation cost falls only slowly"
     if percent:
         return f"the gap to training is {percent}% of the validation cost"

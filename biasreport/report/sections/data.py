@@ -6,7 +6,7 @@ from biasreport.report.page import Block, Code, GroupBlock, PageSection, Paragra
 from biasreport.results import DataDescription, Feature, Results
 from biasreport.text import counted, listed, number
 
-MOST_LEVELS = 8
+MOST_LEVELS_IN_A_CELL = 8
 CONVENTIONS = [
     "A cost is half the mean squared error (MSE), without any penalty. RMSE is the root of the MSE, in the target's "
     "units.",
@@ -76,7 +76,7 @@ def _feature_row(dataset: DataDescription, feature: Feature) -> list[str]:
     name = feature.name if label == feature.name else f"{feature.name} ({label})"
     kind = "constant" if feature.constant else "number, by its logarithm" if feature.log else feature.kind
     if feature.kind == "category":
-        values = [listed((f"{level.name} ({level.rows:,})" for level in feature.levels), MOST_LEVELS)]
+        values = [listed((f"{level.name} ({level.rows:,})" for level in feature.levels), MOST_LEVELS_IN_A_CELL)]
     else:
         values = [f"{words.feature_value(feature, feature.low)} to {words.feature_value(feature, feature.high)}"]
     if feature.unnamed_rows:

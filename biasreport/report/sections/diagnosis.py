@@ -10,7 +10,7 @@ from biasreport.text import counted, number
 
 MOST_TABLE_ROWS = 60
 LITTLE_TO_GAIN = 1.18  # times the floor, which is then 15% lower
-DOUBTS = {
+DOUBT_SENTENCES = {
     "target_leak": "But a feature gives the target away, so that says little about new rows.",
     "outlier": "But single rows sway these costs, so they say little about the rest.",
     "lack_of_fit": "But the curve misses the replicates by more than they scatter, so that does not make it right.",
@@ -60,7 +60,7 @@ def _conclusion(results: Results, experiment: Experiment, evidence: Evidence) ->
             return "Most of the excess would go with endless rows: the model overfits."
         case "unclear":
             rows = counted(results.dataset.rows.used - results.dataset.rows.test, "row")
-            return DOUBTS.get(evidence.doubt or "", f"On {rows}, that may be luck.")
+            return DOUBT_SENTENCES.get(evidence.doubt or "", f"On {rows}, that may be luck.")
     if (evidence.ratio or 1) <= LITTLE_TO_GAIN or not results.methods.tests_gains:
         return "So another model has little to gain."
     return "These rows do not confirm that difference."

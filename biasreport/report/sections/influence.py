@@ -8,7 +8,7 @@ from biasreport.report.words import is_weighted
 from biasreport.results import Experiment, Results, WorstRow, rmse
 from biasreport.text import number
 
-MOST_LISTED = 6  # features
+MOST_RANKED_FEATURES = 6  # features
 ERROR_DIGITS = 3
 ACTUAL_DIGITS = 6  # enough to find the row by
 HOW_TO_READ_EFFECTS = (
@@ -44,7 +44,7 @@ def _ranking(results: Results, experiment: Experiment) -> list[Block]:
     own = number(rmse(experiment.selected.validation_cost), 3)
     rows = [
         [effects.features_named(dataset, each), number(effects.error_without(experiment, each), 3)]
-        for each in experiment.importance[:MOST_LISTED]
+        for each in experiment.importance[:MOST_RANKED_FEATURES]
     ]
     name, without = rows[0]
     return [

@@ -17,7 +17,7 @@ from biasreport.errors import InputError
 from biasreport.report.page import Page, PageSection, Paragraph
 from biasreport.report.templating.environment import HTML_PAGE, MARKDOWN_PAGE
 
-KEY = ("report", "templates")
+TEMPLATES_KEY = ("report", "templates")
 FILES = {HTML_PAGE: (HTML_PAGE, "blocks.html.j2", "page.css", "page.js"), MARKDOWN_PAGE: (MARKDOWN_PAGE,)}
 LONGEST_WAIT = 60  # seconds, for systems on which the sandbox cannot limit itself
 
@@ -35,11 +35,11 @@ class OwnTemplates:
     def rehearse(self) -> None:
         """Finds, before any fit, the faults that do not depend on what the report will say."""
         if not self.folder.is_dir():
-            raise InputError(f"there is no folder {self.folder}. A relative path starts at the spec", KEY)
+            raise InputError(f"there is no folder {self.folder}. A relative path starts at the spec", TEMPLATES_KEY)
         pages = [page for page in FILES if self.replaces(page)]
         if not pages:
             names = ", ".join(name for names in FILES.values() for name in names)
-            raise InputError(f"{self.folder} has none of {names}. Add one, or remove this key", KEY)
+            raise InputError(f"{self.folder} has none of {names}. Add one, or remove this key", TEMPLATES_KEY)
         sample = Page("Report", [PageSection("", [Paragraph("")])])
         for page in pages:
             self.render(page, {"page": sample, "drawings": {}, "images": {}}, rehearsal=True)
