@@ -9,6 +9,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from biasreport.errors import InputError
+from biasreport.report import FORMATS
 from biasreport.report.content import report_page
 from biasreport.report.costs_table import costs_table
 from biasreport.report.render import GENERATOR, as_html, as_markdown, draw
@@ -30,7 +31,9 @@ _OPENINGS = {
 }
 
 
-def report_files(results: Results, formats: Collection[str], templates: OwnTemplates | None = None) -> dict[str, bytes]:
+def report_files(
+    results: Results, formats: Collection[str] = FORMATS, templates: OwnTemplates | None = None
+) -> dict[str, bytes]:
     """The content of each file of a report, by its path within the report's folder."""
     files = {}
     if "html" in formats or "md" in formats or templates:  # a broken template is an error in any format

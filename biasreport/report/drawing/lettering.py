@@ -2,7 +2,6 @@
 
 import textwrap
 import unicodedata
-from functools import cache, lru_cache
 
 from biasreport.text import one_line
 
@@ -12,7 +11,6 @@ LONGEST_LINE = 120  # characters; no more fit across a chart
 _WIDTHS = {" .,:;'|/ijlI": 0.34, "()[]-frt!": 0.42, "−+=<>×~^#&w": 0.84, "%@mMW…—": 1.0}  # in font sizes
 
 
-@cache
 def _letter_width(letter: str) -> float:
     for letters, share in _WIDTHS.items():
         if letter in letters:
@@ -24,7 +22,6 @@ def _letter_width(letter: str) -> float:
     return 1.1 if letter.isupper() else 0.8
 
 
-@lru_cache(maxsize=4096)  # most labels recur from chart to chart
 def width(text: str) -> float:
     """At most this wide, in the chart's units."""
     return FONT_SIZE * sum(map(_letter_width, text))

@@ -1,7 +1,6 @@
 """A mark as SVG paths, each with its outline and its paint."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -213,7 +212,5 @@ def _pair(point: Point) -> str:
     return f"{_decimal(round(10 * x))} {_decimal(round(10 * y))}"
 
 
-@cache
 def _decimal(tenths: int) -> str:
-    """The same few hundred numbers make up most outlines."""
     return f"{tenths / 10:g}"
