@@ -8,66 +8,65 @@ import numpy as np
 from biasreport.errors import InputError
 from biasreport.formulas.operations import COMPARISONS, EXTREMES
 from biasreport.formulas.tree import Operation, walk
-from biasreport.models.formula.solver import CLOSE, SINGULAR, STATIONARY, Estimate, descend, polished
+from biasreport.models.formula.solver import CLOSE, SINGULAR, Estimate, descend, polished
 from biasreport.text import listed, number
 
 KEY = ("parameters",)
+STATIONARY = 1e-4  # of the residuals: at a minimum, no step could remove more
 # Where a descent ends short of a minimum, this share of the largest effect counts as none.
 FAINT = 1e-6
 INVOLVED = 1e-3  # of a direction that the rows leave open
 NEARLY = 0.01  # of the residuals: what may be left to remove, where no step succeeds
 CANCELLATION = 1e7  # how far terms that cancel may magnify rounding
 CORNERS = {"abs", *EXTREMES, *COMPARISONS}
-CORNER_ROUNDS = 5
 FEW_STEPS = 20
 
 
 def estimate_from(start: Estimate, most_steps: int) -> Estimate:
     """Raises InputError unless the lowest point found is a minimum at which the rows settle every parameter."""
-    fits, failures = [], []
-    for estimate in _descents(start, most_steps):
-        if estimate.converged and estimate.is_determined and not estimate.is_within(STATIONARY):
-            estimate = _past_corners(estimate)
-        if estimate.is_determined and estimate.is_within(STATIONARY):
-            estimate = polished(estimate)
-        if problem := _problem_with(estimate, start):
-            failures.append((estimate.misfit, problem))
-        else:
-            fits.append(estimate)
+    ends = [_finished(each, most_steps) for each in _descents(start, most_steps)]
+    lowest = min(ends, key=lambda each: each.misfit)
     # Of equals the first, since two terms that could swap places should stay where they started.
-    lowest = min([*(each.misfit for each in fits), *(misfit for misfit, _ in failures)])
-    for estimate in fits:
-        if estimate.misfit <= (1 + CLOSE) * lowest + start.problem.rounding:
+    for estimate in ends:
+        if estimate.is_as_low_as(lowest) and not _problem_with(estimate, start):
             return estimate
-    raise InputError(min(failures)[1], KEY)
+    raise InputError(str(_problem_with(lowest, start)), KEY)
 
 
 def _descents(start: Estimate, most_steps: int) -> Iterator[Estimate]:
-    """Three ways down from one start. Each finds minima that the others miss."""
+    """Two ways down from one start. Each finds minima that the other misses."""
     sizes = np.abs(start.parameters)
-    yield descend(start, most_steps, np.where(sizes > 0, start.misfit / sizes, start.sensitivities))
-    yield descend(start, most_steps)
-    only_linear = np.where(_are_linear(start), start.sensitivities, np.inf)
-    yield descend(descend(start, FEW_STEPS, only_linear), most_steps)
+    yield descend(start, most_steps, np.where(sizes > 0, sizes, start.natural_units))
+    yield descend(descend(start, FEW_STEPS, _are_linear(start) * start.natural_units), most_steps)
 
 
 def _are_linear(start: Estimate) -> np.ndarray:
     """Flags the parameters, such as a height or an offset, whose own value does not change their effect."""
     moved = start.parameters + np.diag(1 + np.abs(start.parameters))
-    slopes = [start.problem.at(parameters).jacobian[n] for n, parameters in enumerate(moved)]
+    slopes = [Estimate(start.problem, parameters).jacobian[n] for n, parameters in enumerate(moved)]
     return np.asarray(np.isclose(slopes, start.jacobian, rtol=CLOSE, atol=0).all(axis=1))
 
 
-def _past_corners(estimate: Estimate) -> Estimate:
-    """At a corner, as of max(x - b, 0), every step that moves b fails. With b held, the others may still gain."""
-    for _ in range(CORNER_ROUNDS):
-        before = estimate.misfit
-        for held in np.eye(len(estimate.parameters), dtype=bool):
-            estimate = descend(estimate, FEW_STEPS, np.where(held, np.inf, estimate.sensitivities))
-        estimate = descend(estimate, FEW_STEPS)
-        if estimate.misfit >= (1 - CLOSE) * before:
-            return replace(estimate, converged=True)
-    return replace(estimate, converged=False)
+def _finished(estimate: Estimate, most_steps: int) -> Estimate:
+    """Takes a descent that has ended on to the very minimum, if there is one."""
+    # The units that suit a far start are too coarse near the minimum, so a descent begins again with finer ones.
+    while estimate.converged and estimate.steps < most_steps:
+        before, estimate = estimate, descend(estimate, most_steps - estimate.steps)
+        if before.is_as_low_as(estimate):
+            break
+    if estimate.is_within(STATIONARY):
+        return polished(estimate)
+    if estimate.converged and _has_corners(estimate):
+        # At a corner, as of max(x - b, 0), every step that moves b fails. With b held, the others may still gain.
+        for is_held in np.eye(len(estimate.parameters), dtype=bool):
+            estimate = descend(estimate, FEW_STEPS, ~is_held * estimate.natural_units)
+        return replace(estimate, converged=True)
+    return estimate
+
+
+def _has_corners(estimate: Estimate) -> bool:
+    parts = walk(estimate.problem.curve.formula.tree)
+    return any(isinstance(part, Operation) and part.name in CORNERS for part in parts)
 
 
 def _problem_with(estimate: Estimate, start: Estimate) -> str | None:
@@ -90,16 +89,16 @@ def _problem_with(estimate: Estimate, start: Estimate) -> str | None:
             f"the data cannot tell {listed(alike)} apart: at {reached}, a change in one is undone by the others. "
             "Write a number in place of one of them, or start from other values"
         )
+    if not is_minimum and _is_at_edge(estimate, sizes):
+        return (
+            f"the fit did not converge: it stopped at {reached}, beyond which the formula is undefined on some row. "
+            "Start from other values, or keep the formula defined, as in sqrt(max(x - b, 0))"
+        )
     if not estimate.converged:
         return (
             f"the fit did not converge in {estimate.steps:,} steps, and had reached {reached}. "
             "Start from values that put the curve nearer the data. If one runs off towards 0 or infinity, "
             "the data do not show that part of the curve: use a formula without it"
-        )
-    if not is_minimum and _is_at_edge(estimate, sizes):
-        return (
-            f"the fit did not converge: it stopped at {reached}, beyond which the formula is undefined on some row. "
-            "Start from other values, or keep the formula defined, as in sqrt(max(x - b, 0))"
         )
     if not _may_stall(estimate):
         return (
@@ -111,9 +110,8 @@ def _problem_with(estimate: Estimate, start: Estimate) -> str | None:
 
 def _may_stall(estimate: Estimate) -> bool:
     """Whether a corner, or the formula's own rounding, explains why no step gains."""
-    parts = walk(estimate.problem.curve.formula.tree)
-    has_corners = any(isinstance(part, Operation) and part.name in CORNERS for part in parts)
-    return has_corners or estimate.removable <= NEARLY * estimate.misfit + CANCELLATION * estimate.problem.rounding
+    excusable = NEARLY * estimate.misfit + CANCELLATION * estimate.problem.rounding
+    return _has_corners(estimate) or estimate.removable <= excusable
 
 
 def _is_at_edge(estimate: Estimate, sizes: np.ndarray) -> bool:

@@ -1,28 +1,18 @@
-"""Nonlinear least squares by Levenberg and Marquardt's method, with Transtrum and Sethna's geodesic acceleration.
-
-The acceleration bends each step along the valley that it is in. It also shows when a step is too long to trust, which
-keeps a parameter from running off to where the curve no longer depends on it.
-"""
+"""Nonlinear least squares, by SciPy's trust-region reflective method on exact derivatives."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
+import scipy
 
 from biasreport.models.formula.curve import ParametricCurve
 
 EPS = np.finfo(float).eps
-FIRST_DAMPING = 1e-3  # all dampings are shares of the largest squared singular value
-LEAST_DAMPING, MOST_DAMPING = 1e-30, 1e16
-DAMPING_RISE, DAMPING_FALL = 2, 3
-PROBE = 0.1  # of a step: where its bend is measured
-MOST_BEND = 0.375  # the acceleration, over the step
 SINGULAR = 1e-12  # of the largest singular value
 RESIDUAL_ROUNDING = 4 * EPS  # of the targets
-# These are shares of the residuals' length that a step could still remove.
-CLOSE = 1e-6
-STATIONARY = 1e-4
+COST_TOLERANCE = 1e-12  # a descent ends at a step that gains less than this share of the cost
+CLOSE = 1e-6  # misfits that differ by less than this share are equal
 POLISHING_STEPS = 30
 
 
@@ -34,14 +24,12 @@ class LeastSquares:
     x: np.ndarray
     y: np.ndarray
     root_weight: np.ndarray  # its squares have a mean of 1
-
-    def residuals(self, parameters: np.ndarray) -> np.ndarray:
-        """Weighted, and not finite where the curve is undefined."""
-        return (self.y - self.curve.values(parameters, self.x)) * self.root_weight
+    lower: np.ndarray | float = -np.inf  # the parameters' bounds
+    upper: np.ndarray | float = np.inf
 
     def at(self, parameters: np.ndarray) -> "Estimate":
-        """The fit with these parameters."""
-        return Estimate(self, parameters, self.residuals(parameters))
+        """The fit with these parameters, brought within their bounds."""
+        return Estimate(self, np.clip(parameters, self.lower, self.upper))
 
     @cached_property
     def rounding(self) -> float:
@@ -58,18 +46,6 @@ class Tangent:
     sizes: np.ndarray  # the largest first
     effects: np.ndarray  # (directions, rows)
 
-    @classmethod
-    def of(cls, jacobian: np.ndarray, scales: np.ndarray) -> Self:
-        """A parameter with an infinite scale is held where it is."""
-        scales = np.where(scales > 0, scales, np.inf)
-        return cls(scales, *np.linalg.svd(np.nan_to_num(jacobian / scales[:, None]), full_matrices=False))
-
-    def step(self, residuals: np.ndarray, damping: float) -> np.ndarray:
-        """The change that best removes these residuals, in scaled parameters."""
-        shares = self.sizes / self.sizes[0]
-        gains = shares / (shares**2 + damping) / self.sizes[0]
-        return self.directions @ (gains * (self.effects @ residuals))
-
 
 @dataclass(frozen=True)
 class Estimate:
@@ -77,9 +53,14 @@ class Estimate:
 
     problem: LeastSquares
     parameters: np.ndarray
-    residuals: np.ndarray
     steps: int = 0  # that were tried on the way here
     converged: bool = False
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """They are weighted, and not finite where the curve is undefined."""
+        problem = self.problem
+        return (problem.y - problem.curve.values(self.parameters, problem.x)) * problem.root_weight
 
     @cached_property
     def misfit(self) -> float:
@@ -89,7 +70,7 @@ class Estimate:
 
     @cached_property
     def jacobian(self) -> np.ndarray:
-        """Weighted, as (parameters, rows)."""
+        """The curve's weighted slopes, as (parameters, rows)."""
         return self.problem.curve.jacobian(self.parameters, self.problem.x) * self.problem.root_weight
 
     @cached_property
@@ -99,14 +80,35 @@ class Estimate:
 
     @cached_property
     def tangent(self) -> Tangent:
-        """With every parameter's slopes scaled to a length of 1, so that units do not matter."""
-        return Tangent.of(self.jacobian, self.sensitivities)
+        """Every parameter's slopes are scaled to a length of 1, so that units do not matter."""
+        scales = np.where(self.sensitivities > 0, self.sensitivities, 1)
+        return Tangent(scales, *np.linalg.svd(np.nan_to_num(self.jacobian / scales[:, None]), full_matrices=False))
+
+    @property
+    def natural_units(self) -> np.ndarray:
+        """The change in each parameter that moves the curve by the misfit, or 1 where none does."""
+        units = self.misfit / self.sensitivities
+        return np.where(np.isfinite(units), units, 1)
+
+    @property
+    def room(self) -> np.ndarray:
+        """The lowest and the highest change that each parameter's bounds allow, as (2, parameters)."""
+        return np.array([self.problem.lower - self.parameters, self.problem.upper - self.parameters])
+
+    @cached_property
+    def gauss_newton_step(self) -> np.ndarray:
+        """The best change in the parameters, within their bounds, if the curve were linear."""
+        tangent = self.tangent
+        is_real = tangent.sizes > SINGULAR * tangent.sizes[0]
+        slopes = (tangent.directions * tangent.sizes).T
+        residuals = is_real * (tangent.effects @ self.residuals) / (self.misfit or 1)
+        units = (self.misfit or 1) / tangent.scales
+        return units * scipy.optimize.lsq_linear(slopes, residuals, self.room / units, method="bvls").x
 
     @cached_property
     def removable(self) -> float:
-        """The length of the part of the residuals that a step could remove, if the curve were linear."""
-        is_real = self.tangent.sizes > SINGULAR * self.tangent.sizes[0]
-        return float(length(is_real * (self.tangent.effects @ self.residuals)))
+        """The length of the part of the residuals that such a step would remove."""
+        return float(length(self.gauss_newton_step @ self.jacobian))
 
     @property
     def is_determined(self) -> bool:
@@ -118,6 +120,10 @@ class Estimate:
         """Whether a step could remove no more than this share of the residuals."""
         return self.removable <= share * self.misfit + self.problem.rounding
 
+    def is_as_low_as(self, other: "Estimate") -> bool:
+        """Whether its misfit is no higher, beyond rounding."""
+        return self.misfit <= (1 + CLOSE) * other.misfit + self.problem.rounding
+
 
 def length(vectors: np.ndarray) -> np.ndarray:
     """The Euclidean length along the last axis, also of numbers whose squares are too large or small for a float."""
@@ -125,61 +131,51 @@ def length(vectors: np.ndarray) -> np.ndarray:
     return largest[..., 0] * np.sqrt(np.square(vectors / largest).sum(axis=-1))
 
 
-def descend(start: Estimate, most_steps: int, scales: np.ndarray | None = None) -> Estimate:
+def descend(start: Estimate, most_steps: int, units: np.ndarray | None = None) -> Estimate:
     """Goes downhill until nothing more can be gained, or the steps run out.
 
-    A step's length is measured in parameters times `scales`. Without them, it is by how far each has moved the curve.
+    Steps are measured in a unit for each parameter, and one whose unit is 0 is held. Without `units`, they are
+    measured by how far each parameter moves the curve.
     """
-    estimate, damping, steps = start, FIRST_DAMPING, 0
-    greatest = start.sensitivities
-    while steps < most_steps and damping < MOST_DAMPING and not estimate.is_within(CLOSE):
-        greatest = np.maximum(greatest, estimate.sensitivities)
-        tangent = Tangent.of(estimate.jacobian, greatest if scales is None else scales)
-        rise = DAMPING_RISE
-        while damping < MOST_DAMPING:
-            steps += 1
-            trial = _stepped(estimate, tangent, damping)
-            if trial.misfit < estimate.misfit:
-                damping = max(damping * _damping_factor(estimate, trial, tangent, damping), LEAST_DAMPING)
-                estimate = trial
-                break
-            damping *= rise
-            rise *= DAMPING_RISE
-    converged = damping >= MOST_DAMPING or estimate.is_within(CLOSE)
-    return replace(estimate, steps=start.steps + steps, converged=converged)
+    scaling = "jac" if units is None else 1
+    units = start.natural_units if units is None else units
+    is_free = units > 0
+    if start.misfit == np.inf or start.is_within(CLOSE) or not is_free.any():
+        return replace(start, converged=start.misfit < np.inf)
 
+    # SciPy sees shifts from the start and residuals of length 1, whatever the data's units.
+    def shifted(shifts: np.ndarray) -> Estimate:
+        parameters = start.parameters.copy()
+        parameters[is_free] += shifts * units[is_free]
+        return start.problem.at(parameters)
 
-def _stepped(estimate: Estimate, tangent: Tangent, damping: float) -> Estimate:
-    """One step on, or the same estimate if the step bends too much to be trusted."""
-    velocity = tangent.step(estimate.residuals, damping)
-    change = velocity / tangent.scales
-    probed = estimate.problem.residuals(estimate.parameters + PROBE * change)
-    unforeseen = probed - estimate.residuals + PROBE * change @ estimate.jacobian
-    acceleration = tangent.step(2 * unforeseen / PROBE**2, damping)
-    if length(acceleration) <= MOST_BEND * length(velocity):
-        change = change + acceleration / tangent.scales / 2
-    elif not length(unforeseen) <= estimate.problem.rounding / PROBE**2:  # else the bend is only rounding
-        return estimate
-    return estimate.problem.at(estimate.parameters + change)
+    def errors(shifts: np.ndarray) -> np.ndarray:
+        return -shifted(shifts).residuals / start.misfit
 
+    def slopes(shifts: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(shifted(shifts).jacobian[is_free].T * (units[is_free] / start.misfit))
 
-def _damping_factor(before: Estimate, after: Estimate, tangent: Tangent, damping: float) -> float:
-    """Nielsen's rule: less damping after a step that gained what the tangent promised, and more after a poor one."""
-    change = tangent.step(before.residuals, damping) / tangent.scales
-    promised = 1 - (length(before.residuals - change @ before.jacobian) / before.misfit) ** 2
-    gained = 1 - (after.misfit / before.misfit) ** 2
-    ratio = gained / promised if promised > gained else 1
-    return float(max(1 / DAMPING_FALL, 1 - (2 * ratio - 1) ** 3))
+    found = scipy.optimize.least_squares(
+        errors,
+        np.zeros(is_free.sum()),
+        slopes,
+        bounds=start.room[:, is_free] / units[is_free],
+        method="trf",
+        x_scale=scaling,
+        ftol=COST_TOLERANCE,
+        xtol=EPS,
+        gtol=None,
+        max_nfev=most_steps,
+    )
+    return replace(shifted(found.x), steps=start.steps + found.nfev, converged=found.success)
 
 
 def polished(estimate: Estimate) -> Estimate:
-    """Near the minimum the cost is too flat to show a gain, so the last digits come from its slope alone."""
+    """Near the minimum the cost is too flat to show a gain, so Gauss–Newton steps find the last digits."""
     best = estimate
     for _ in range(POLISHING_STEPS):
-        change = best.tangent.step(best.residuals, LEAST_DAMPING) / best.tangent.scales
-        trial = best.problem.at(best.parameters + change)
-        is_as_low = trial.misfit <= (1 + CLOSE) * estimate.misfit + estimate.problem.rounding
-        if not (is_as_low and trial.removable < best.removable):
+        moved = best.problem.at(best.parameters + best.gauss_newton_step)
+        if not (moved.is_as_low_as(estimate) and moved.removable < best.removable):
             break
-        best = trial
+        best = moved
     return replace(best, steps=estimate.steps, converged=estimate.converged)

@@ -129,6 +129,18 @@ def test_a_careless_start_finds_the_fit_in_any_units(scale, start):
     assert values(run({"x": X, "y": y}, "top * x / (half + x)", start)) == approx([200 * scale, 3], rel=1e-8, abs=0)
 
 
+@pytest.mark.parametrize(
+    "formula, y, wanted",
+    [
+        ("a * exp(b * x)", 3 * np.exp(0.2 * X), [3, 0.02]),  # it starts at 1e43
+        ("a / (1 + exp(b * (c - x)))", 2e4 / (1 + np.exp(0.8 * (5 - X))), [2e4, 0.08, 50]),  # far too low
+    ],
+)
+def test_a_start_of_ones_finds_a_curve_of_another_size(formula, y, wanted):
+    start = ones("abc"[: len(wanted)])
+    assert values(run({"x": 10 * X, "y": y}, formula, start, split={"validation": "none"})) == approx(wanted)
+
+
 def test_a_corner_is_a_minimum_too():
     x = np.arange(9.0)
     y = np.array([0, 0, 0, 0, -1, 1, 2, 3, 4.0])
