@@ -42,7 +42,8 @@ def gradient_descent(objective: Objective, controls: Controls, watched: Objectiv
     """θ ← θ − rate · gradient. `watched` is the objective that the stopping rule looks at, if that is another.
 
     The gradient is linear in θ, so a run of updates is one matrix product: the steps are those of a plain loop, but
-    thousands are taken at once.
+    thousands are taken at once. A report refits many times, so even a cubic takes millions of updates, for which a
+    loop needs about fifty times as long.
     """
     watched = watched or objective
     rate = controls.learning_rate or 1 / objective.curvature
