@@ -1,10 +1,14 @@
-"""Four models that an analyst would try on a table. Each takes training features and targets, and rows to predict."""
+"""Six models that an analyst would try on a table. Each takes training features and targets, and rows to predict."""
 
 import lightgbm
 import numpy as np
 import pandas as pd
+from catboost import CatBoostRegressor
+from scipy.optimize import minimize
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
@@ -27,6 +31,9 @@ BOOSTING = {
     "seed": 0,
     "verbose": -1,
 }
+MOST_INDICATOR_LEVELS = 30  # CatBoost encodes a category of more levels by its targets
+KERNEL_ROWS, KERNEL_ITERATIONS = 400, 30  # for learning a Gaussian process's length scales
+LENGTH_SCALES = (0.03, 300)  # in standard deviations
 
 
 def encoder(for_numbers):
@@ -68,4 +75,39 @@ def boosting(x, y, new):
     return lightgbm.train(BOOSTING | {"num_leaves": leaves}, rows, rounds).predict(both[len(x) :])
 
 
-PEERS = {"ridge": ridge, "splines": splines, "extra trees": extra_trees, "LightGBM": boosting}
+def catboost(x, y, new):
+    """CatBoost with its defaults, except that most categories get indicators."""
+    categories = list(x.select_dtypes(exclude="number"))
+    x, new = (rows.astype(dict.fromkeys(categories, "string")) for rows in (x, new))
+    gaps = dict.fromkeys(categories, "")
+    model = CatBoostRegressor(one_hot_max_size=MOST_INDICATOR_LEVELS, silent=True, allow_writing_files=False)
+    return model.fit(x.fillna(gaps), y, cat_features=categories).predict(new.fillna(gaps))
+
+
+def gaussian_process(x, y, new):
+    """A Matérn kernel with a length scale for each column, which is learned on some rows and then fitted to all."""
+    encoding = encoder(StandardScaler())
+    x, new = encoding.fit_transform(x), encoding.transform(new)
+    scaled = (y.to_numpy() - y.mean()) / y.std()
+    width = x.shape[1]
+    signal = ConstantKernel() * Matern(np.full(width, np.sqrt(width)), LENGTH_SCALES, nu=2.5)
+    learner = GaussianProcessRegressor(signal + WhiteKernel(0.1), optimizer=brief_search)
+    kernel = learner.fit(x[:KERNEL_ROWS], scaled[:KERNEL_ROWS]).kernel_
+    return y.mean() + y.std() * GaussianProcessRegressor(kernel, optimizer=None).fit(x, scaled).predict(new)
+
+
+def brief_search(objective, start, bounds):
+    """scikit-learn's own optimizer for a kernel, with a limit on its iterations."""
+    options = {"maxiter": KERNEL_ITERATIONS}
+    found = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
+    return found.x, found.fun
+
+
+PEERS = {
+    "ridge": ridge,
+    "splines": splines,
+    "extra trees": extra_trees,
+    "LightGBM": boosting,
+    "CatBoost": catboost,
+    "Gaussian process": gaussian_process,
+}
