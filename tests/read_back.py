@@ -13,7 +13,7 @@ from biasreport.data.columns.formats import glance
 from biasreport.data.columns.settling import settle
 from biasreport.data.columns.tally import Tally, read_column
 from biasreport.data.readers import open_table
-from biasreport.data.rows.faults import column_fault, describe, refuse_ambiguity
+from biasreport.data.rows.faults import ColumnUse, first_bad_cell, refuse_ambiguity
 from biasreport.spec.reading import Reading
 
 
@@ -40,10 +40,10 @@ def read_file(path, wanted=(), **keys):
             for batch in chunk.batches(range(len(positions))):
                 for name, cells in zip(positions, batch, strict=True):
                     parsed, tally = read_column(cells, kinds[name], formats[0][name])
-                    tallies[name].add(tally)
+                    tallies[name] += tally
                     values[name] += parsed.values.tolist()
-                    if fault := column_fault(parsed, kinds[name], "feature", logged=False):
-                        faults.append(describe(chunk.locate(before + fault.row), name, cells, fault))
+                    if bad := first_bad_cell(cells, parsed, ColumnUse(name, kinds[name])):
+                        faults.append(bad.message(chunk.locate(before + bad.row)))
                 before += len(batch[0])
             lines += chunk.lines(np.arange(before)).tolist()
         return (values, lines, faults), [tallies]

@@ -20,9 +20,11 @@ from biasreport.data.rows.survey import Survey, survey
 from biasreport.data.sources import Locate, open_tables
 from biasreport.data.split.plan import Plan
 from biasreport.data.split.planner import plan_split
+from biasreport.data.split.replicates import find_replicates
 from biasreport.errors import Key
 from biasreport.spec.reading import Reading
 from biasreport.spec.schema import Spec
+from biasreport.spec.split import split_defaults
 from biasreport.workers import Workers
 
 _COLUMNS_SEARCHED_FOR_A_DATE = 100
@@ -111,13 +113,15 @@ class Dataset:
 def open_dataset(spec: Spec, locate: Locate, workers: Workers, table: object | None = None) -> Dataset:
     """Reads, checks and splits a spec's rows. A `table` in memory takes the place of `dataset.path`."""
     tables, split = open_tables(spec, locate, table)
+    defaults = split_defaults(spec.calibration)
+    split = defaults.fill(split)
     spec = spec.model_copy(update={"split": split})
     roles = _with_unused_date(assign_roles(spec, tables[0]), tables[0], spec.dataset)
     tables = [replace(each, categorical=roles.as_levels(tables[0].categorical)) for each in tables]
     found = survey(tables, roles, spec, workers)
     check_survey(tables[0].label, roles, found, split)
     with blaming_gaps(found.counts, roles.target):
-        plan = plan_split(split, found, spec.seed, is_calibration=spec.is_calibration)
+        plan = plan_split(split, found, spec.seed, find_replicates(found, split, defaults))
 
     passes = Passes(found, plan, workers)
     features = found.columns.features

@@ -23,17 +23,12 @@ def reading_notes(dataset: Dataset) -> list[ReadingNote]:
     for name in with_inputs([dataset.roles.target, *dataset.features], derived):
         if name not in derived:
             notes += _column_notes(dataset, name)
-    notes += notes_on_codes(_numeric_formats(dataset))
+    formats, kinds = dataset.survey.formats[0], dataset.survey.kinds
+    notes += notes_on_codes({name: form for name, form in formats.items() if kinds.get(name) == "number"})
     distinct = list(dict.fromkeys(notes))
     # What changes the numbers outranks what only describes a file.
     kept = set(sorted(distinct, key=lambda note: note.kind in ("format", "levels"))[:MOST_NOTES])
     return [note for note in distinct if note in kept or note.kind == "decimal_commas"]
-
-
-def _numeric_formats(dataset: Dataset) -> dict[str, Format]:
-    """Of every column that was read as numbers, such as the weights or the input of a formula."""
-    survey = dataset.survey
-    return {name: form for name, form in survey.formats[0].items() if survey.kinds.get(name) == "number"}
 
 
 def _column_notes(dataset: Dataset, name: str) -> Iterator[ReadingNote]:

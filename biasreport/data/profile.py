@@ -52,7 +52,7 @@ def profile_rows(passes: Passes, plan: Plan, features: int, categorical: list[in
     profiler = _Profiler(
         final=plan.final,
         validated=plan.validated,
-        sample_limits=hash_limit(_sampling_chances(plan, features)),
+        sample_limits=hash_limit(_sampling_shares(plan, features)),
         hashes_limit=hash_limit(hashed_share(round(plan.sizes.sum()))),
         categorical=categorical,
     )
@@ -64,14 +64,14 @@ def hashed_share(rows: int) -> float:
     return 1.0 if rows <= MOST_HASHES else _DRAWN_HASHES / rows
 
 
-def _sampling_chances(plan: Plan, features: int) -> np.ndarray:
+def _sampling_shares(plan: Plan, features: int) -> np.ndarray:
     """For each unit. Each part is sampled at its own rate, so that a large part cannot crowd out a small one."""
     most = max(min(FEW_ROWS, _MOST_SAMPLED_CELLS // features), _FEWEST_SAMPLED_ROWS)
     validation = ~plan.test & ~plan.final
-    chances = np.zeros(len(plan.sizes))
+    shares = np.zeros(len(plan.sizes))
     for units, wanted in ((plan.final, most), (validation, most), (plan.test, _SAMPLED_TEST_ROWS)):
-        chances[units] = wanted / max(plan.sizes[units].sum(), 1)
-    return chances
+        shares[units] = wanted / max(plan.sizes[units].sum(), 1)
+    return shares
 
 
 @dataclass(frozen=True)

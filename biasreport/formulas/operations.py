@@ -5,7 +5,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-_MILLISECONDS_A_DAY = 86_400_000
+SECONDS_A_DAY = 86_400
+_MILLISECONDS_A_DAY = 1000 * SECONDS_A_DAY
 _DAYS_A_WEEK = 7
 _WEEKDAY_OF_DAY_0 = 3  # 1 January 1970 was a Thursday
 _FARTHEST_DAY = 1e10  # beyond it, milliseconds overflow

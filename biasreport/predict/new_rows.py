@@ -12,12 +12,12 @@ import pyarrow as pa
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.formats import Seen, Trained, glance
 from biasreport.data.columns.settling import Formats, settle
-from biasreport.data.columns.tally import Kind, Tally
+from biasreport.data.columns.tally import Kind, Tally, add_tallies
 from biasreport.data.notes import notes_on_codes
 from biasreport.data.readers.table import Table, reading_errors
-from biasreport.data.rows.batch import Batch, ColumnUse
+from biasreport.data.rows.batch import Batch
 from biasreport.data.rows.derived import ColumnFormula, in_order, source_columns, with_inputs
-from biasreport.data.rows.faults import refuse_ambiguity
+from biasreport.data.rows.faults import ColumnUse, refuse_ambiguity
 from biasreport.data.rows.names import find_column, with_columns
 from biasreport.errors import InputError, ReadingError
 from biasreport.results import Results
@@ -215,10 +215,9 @@ class _Scan:
                     batch = Batch(dict(zip(names, cells, strict=True)), formats[0], derived)
                     bad = batch.first_bad_cell([*self.uses, *batch.inputs_of(derived.values())])
                     if bad and not fault:
-                        place = f"{self.table.label}, {chunk.locate(rows_before + bad.fault.row)}"
+                        place = f"{self.table.label}, {chunk.locate(rows_before + bad.row)}"
                         fault = bad.message(place, fitted=True)
-                    for name, tally in batch.tallies.items():
-                        tallies[name].add(tally)
+                    add_tallies(tallies, batch.tallies)
                     rows_before += len(batch)
         of_table = {name: tally for name, tally in tallies.items() if name not in derived}
         return (tallies, fault), [defaultdict(Tally, self.glanced | of_table)]

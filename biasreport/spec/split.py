@@ -1,9 +1,12 @@
 """The schema of a split: which rows train, validate and test."""
 
+import math
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from biasreport.spec.calibration import CalibrationSpec
 from biasreport.spec.values import Flag, Real, Section, Text, Whole
 
 MAX_FOLDS = 1000
@@ -109,3 +112,29 @@ class Split(Section):
         parts = {"validation": self.validation, "test": self.test}
         named = {key: part.column for key, part in parts.items() if isinstance(part, FromColumn)}
         return named | {key: name for key, name in {"group": self.group, "time": self.time}.items() if name}
+
+
+@dataclass(frozen=True)
+class SplitDefaults:
+    """How rows of some kind are split where the spec does not say, and which of them count as replicates."""
+
+    validation: Literal["loo"] | None = None  # None leaves these two to the number of rows
+    test: Literal["none"] | None = None
+    fewest_values: int = 4  # of the column that replicates share
+    most_values: int = 20
+    most_rows_a_value: float = 6  # on average. More are a population at each dose, and new rows have the same doses
+    most_must_repeat: bool = True  # or else a single repeated value of the feature is enough
+
+    def fill(self, split: Split) -> Split:
+        """Gives the split with these defaults for the parts that it leaves out."""
+        parts = {"validation": split.validation or self.validation, "test": split.test or self.test}
+        return split.model_copy(update=parts)
+
+
+def split_defaults(calibration: CalibrationSpec | None) -> SplitDefaults:
+    """A calibration leaves out each standard in turn. A line needs two others, and the blank alone may repeat."""
+    if calibration is None:
+        return SplitDefaults()
+    return SplitDefaults(
+        "loo", "none", fewest_values=3, most_values=MAX_FOLDS, most_rows_a_value=math.inf, most_must_repeat=False
+    )

@@ -7,25 +7,18 @@ import pytest
 from biasreport.data.dataset import open_dataset
 from biasreport.data.readers import find_files
 from biasreport.spec.loader import load_spec
-from biasreport.spec.schema import Spec
 from biasreport.workers import open_workers
 
 
 @pytest.fixture
-def opened(monkeypatch):
-    """Opens data.csv, another `path` or a table in memory as a dataset, without fitting anything.
-
-    `says` sets what the rest of a spec would tell the data, such as `is_calibration`.
-    """
+def opened():
+    """Opens data.csv, another `path` or a table in memory as a dataset, without fitting anything."""
     with open_workers() as workers:
 
-        def run(data=None, split=None, seed=0, says=None, report=None, **dataset):
-            for name, value in (says or {}).items():
-                monkeypatch.setattr(Spec, name, value)
+        def run(data=None, split=None, seed=0, says=None, **dataset):
+            """`says` holds further sections of the spec."""
             source = {} if "simulate" in dataset else {"path": "data.csv", "target": "y"}
-            loaded = load_spec(
-                {"dataset": source | dataset, "split": split or {}, "seed": seed, "report": report or {}}
-            )
+            loaded = load_spec({"dataset": source | dataset, "split": split or {}, "seed": seed, **(says or {})})
             with loaded.locating_errors():
                 return open_dataset(loaded.spec, partial(find_files, Path()), workers, data)
 

@@ -116,8 +116,7 @@ def test_values():
                 isinstance(each, float | None)
                 for each in (read_number(split_unit(text)[0], ","), read_date(text, DateStyle(day_first=True)))
             )
-            clues = DateClues()
-            clues.add_days([text])
+            clues = DateClues.of([text], frozenset())
             assert set(clues.orders) <= {"?", "day_first", "month_first"}
 
 

@@ -8,7 +8,7 @@ from modelling import costs, rows_of
 from pytest import approx
 
 from biasreport.data import profile
-from biasreport.data.readers import records, table, text_chunks
+from biasreport.data.readers import records, table
 from biasreport.data.rows import cache
 from biasreport.runner import run_spec
 from biasreport.spec.loader import load_spec
@@ -22,8 +22,7 @@ def test_chunks_change_nothing_beyond_rounding(fit, monkeypatch, split):
     monkeypatch.setattr(splits, "MOST_ROWS_IN_MEMORY", 0)
     monkeypatch.setattr(profile, "FEW_ROWS", 1000)
     whole = fit(data, split, {"features": ["a", "b"]}, [0, 1], 3, normalization="minmax")
-    for module in (records, text_chunks):
-        monkeypatch.setattr(module, "BATCH_BYTES", 30_000)
+    monkeypatch.setattr(records, "BATCH_BYTES", 30_000)
     monkeypatch.setattr(cache, "MOST_BYTES_IN_MEMORY", 0)
     chunked = fit(data, split, {"features": ["a", "b"]}, [0, 1], 3, normalization="minmax")
     assert costs(chunked) == approx(costs(whole), rel=1e-9)

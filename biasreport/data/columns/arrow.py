@@ -9,7 +9,7 @@ import pyarrow as pa
 
 def floats(cells: pa.Array) -> np.ndarray:
     """Gives cells of a numeric or boolean type as floats, with NaN for null."""
-    numbers = cells.cast(pa.float64(), safe=False)
+    numbers = cells if cells.type == pa.float64() else cells.cast(pa.float64(), safe=False)
     if not numbers.null_count:
         return np.from_dlpack(numbers)
     return pa.record_batch([numbers], ["cells"]).to_tensor(null_to_nan=True).to_numpy().ravel()

@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 
 from biasreport.data.columns import spelling
 from biasreport.data.columns.arrow import floats
-from biasreport.data.columns.dates import SECONDS_A_DAY, DateStyle, read_date
+from biasreport.data.columns.dates import DateStyle, read_date
 from biasreport.data.columns.missing_codes import without_codes
 from biasreport.data.columns.units import CURRENCY_CODES, is_known_unit, split_unit
+from biasreport.formulas.operations import SECONDS_A_DAY
 
 MOST_LEVELS = 1000
 MOST_LABELS = 2 * MOST_LEVELS  # that are counted, since several may spell one level
@@ -27,7 +28,8 @@ _NEVER_A_NUMBER = r"^\s*\pL(.*\d|.{8,}\S)|^[\da-fA-F-]{16,}$|^\s*\d+[-/:]\d+[-/:
 _MAY_STILL_BE_A_NUMBER = rf"^\s*([A-Z]{{1,2}}\$|{CURRENCY_CODES})|^\d+[dD]\d+$"
 _NEVER_A_DATE = r"^\s*\pL\D{8,}\pL\s*$"
 _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_TRIAL_CELLS = 50
+_FEW_LABELS = 200  # Python reads so many in the time that those patterns take to compile
+_TRIAL_CELLS = 200
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Parsed:
     gaps_or_levels: int = 0  # cells such as None, which are missing among numbers and levels among words
 
 
-def is_number_type(cells: pa.Array) -> bool:
+def is_number_type(cells: pa.Array | pa.Field) -> bool:
     """Whether the file's own type for these cells is one of numbers."""
     return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_null(cells.type)
 
@@ -79,7 +81,7 @@ def is_number_type(cells: pa.Array) -> bool:
 def texts(cells: pa.Array) -> pa.Array:
     """Any cells as text. What has no text form, such as a list, counts as missing."""
     try:
-        return cells.cast(pa.string())
+        return cells if cells.type == pa.string() else cells.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         return pa.nulls(len(cells), pa.string())
 
@@ -97,7 +99,8 @@ def matches(written: pa.Array, pattern: str) -> np.ndarray:
 
 def _cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
     try:
-        cells[:_TRIAL_CELLS].cast(to)  # a cast that fails on every cell is slow
+        if len(cells) > _TRIAL_CELLS:
+            cells[:_TRIAL_CELLS].cast(to)  # a cast that fails on every cell is slow
         return cells.cast(to)
     except pa.ArrowInvalid:
         return None
@@ -121,18 +124,23 @@ def numbers(cells: pa.Array, form: Format) -> Parsed:
     """The cells as numbers, without those that the spec calls missing. The format's `missing_codes` are still in."""
     if pa.types.is_duration(cells.type):
         return Parsed(_days(cells))
-    plain = None
-    if is_number_type(cells):
-        plain = cells
-    elif form.decimal == "." and not form.unit_in_every_cell:
-        plain = _cast(texts(cells), pa.float64())
+    plain = cells if is_number_type(cells) else _plain_numbers(texts(cells), form)
     parsed = Parsed(floats(plain)) if plain is not None else _written_numbers(texts(cells), form)
     return without(parsed, _numeric_marks(form), cells)
 
 
+def _plain_numbers(written: pa.Array, form: Format) -> pa.Array | None:
+    """Casts the texts all at once, or gives None unless each is a bare number or NA."""
+    if form.unit_in_every_cell:
+        return None
+    if form.decimal == ",":  # then a point marks thousands, and must make the cast fail
+        written = pc.replace_substring(pc.replace_substring(written, ".", "_"), ",", ".")
+    plain = _cast(written, pa.float64())
+    return _cast(pc.replace_substring(written, "NA", "nan"), pa.float64()) if plain is None else plain
+
+
 def _numeric_marks(form: Format) -> list[float]:
-    marks = (spelling.read_number(text, ".") or spelling.read_number(text, ",") for text in form.missing or ())
-    return [mark for mark in marks if mark is not None]
+    return [mark for mark in map(spelling.read_any_number, form.missing or ()) if mark is not None]
 
 
 def without(parsed: Parsed, codes: list[float], cells: pa.Array) -> Parsed:
@@ -174,7 +182,9 @@ def _dressed_numbers(cells: pa.Array, form: Format) -> Parsed:
     """Numbers with thousands marks, brackets or units, among gaps and words."""
     labels, index = distinct(cells)
     occurrences = np.bincount(index).tolist()
-    hopeless = matches(labels, _NEVER_A_NUMBER) & ~matches(labels, _MAY_STILL_BE_A_NUMBER)
+    hopeless = np.zeros(len(labels), bool)
+    if len(labels) > _FEW_LABELS:
+        hopeless = matches(labels, _NEVER_A_NUMBER) & ~matches(labels, _MAY_STILL_BE_A_NUMBER)
     values = np.full(len(labels), np.nan)
     is_gap = np.zeros(len(labels), bool)
     has_other_unit = np.zeros(len(labels), bool)

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Literal
 
-SECONDS_A_DAY = 86400
+from biasreport.formulas.operations import SECONDS_A_DAY
+
 USUAL_LAST_YEAR = 2029  # as in Excel, years of two digits are from 1930 to 2029
 
 Clock = Literal["hours", "minutes"]  # what the first number of 12:30 counts
@@ -91,7 +92,7 @@ def _seconds(clock: re.Match[str], first_counts: Clock) -> float:
     return -(seconds + fraction) if clock["minus"] else seconds + fraction
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**14)  # every moment of a day asks for it
 def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
     if found := _WHOLE_DAYS.fullmatch(text):
         return float(found[1])
@@ -131,38 +132,37 @@ CLOCK_SHAPES: dict[ClockShape, str] = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class DateClues:
     """What the cells of a column reveal of its `DateStyle`."""
 
     orders: Counter[str] = field(default_factory=Counter)  # day_first, month_first, or "?" for 01/02/2024
-    short_years: set[int] = field(default_factory=set)  # those written with two digits
-    first_numbers: set[int] = field(default_factory=set)  # of dates such as 24-01-31
-    lone_months: set[str] = field(default_factory=set)  # of dates such as Jan-20
-    clocks: set[ClockShape] = field(default_factory=set)  # of times without a date
+    short_years: frozenset[int] = frozenset()  # those written with two digits
+    first_numbers: frozenset[int] = frozenset()  # of dates such as 24-01-31
+    lone_months: frozenset[str] = frozenset()  # of dates such as Jan-20
+    clocks: frozenset[ClockShape] = frozenset()  # of times without a date
 
-    def add(self, other: "DateClues") -> None:
-        """Takes in the clues of more rows."""
-        self.orders.update(other.orders)
-        self.short_years |= other.short_years
-        self.first_numbers |= other.first_numbers
-        self.lone_months |= other.lone_months
-        self.clocks |= other.clocks
+    @classmethod
+    def of(cls, days: Sequence[str], clocks: frozenset[ClockShape]) -> "DateClues":
+        """Gathers the clues in these dates, which are given without their times of day."""
+        numeric = [found for day in days if (found := _NUMERIC_DATE.fullmatch(day))]
+        short = [found for found in [*numeric, *map(_match_ordered, days)] if found and len(found["year"]) == 2]
+        return cls(
+            orders=Counter(map(_order_of, numeric)),
+            short_years=frozenset(int(found["year"]) for found in short),
+            first_numbers=frozenset(int(found["first"]) for found in short if found.re is _NUMERIC_DATE),
+            lone_months=frozenset(found["month"].lower() for found in short if found.re is _MONTH_AND_YEAR),
+            clocks=clocks,
+        )
 
-    def add_days(self, days: Iterable[str]) -> None:
-        """Takes in dates, given without their times of day."""
-        for text in days:
-            numeric = _NUMERIC_DATE.fullmatch(text)
-            found = numeric or _match_ordered(text)
-            if numeric:
-                self.orders[_order_of(numeric)] += 1
-            if not found or len(found["year"]) > 2:
-                continue
-            self.short_years.add(int(found["year"]))
-            if numeric:
-                self.first_numbers.add(int(numeric["first"]))
-            elif found.re is _MONTH_AND_YEAR:
-                self.lone_months.add(found["month"].lower())
+    def __add__(self, later: "DateClues") -> "DateClues":
+        return DateClues(
+            self.orders + later.orders,
+            self.short_years | later.short_years,
+            self.first_numbers | later.first_numbers,
+            self.lone_months | later.lone_months,
+            self.clocks | later.clocks,
+        )
 
     @property
     def clock(self) -> Clock | None:
@@ -175,13 +175,15 @@ class DateClues:
     @property
     def last_year(self) -> int:
         """The end of the century of two-digit years. It moves so as not to cut a run of years, forwards if it can."""
+        if not self.short_years:
+            return USUAL_LAST_YEAR
         later = range(USUAL_LAST_YEAR, USUAL_LAST_YEAR + _FARTHEST_SHIFT)
         earlier = range(USUAL_LAST_YEAR, USUAL_LAST_YEAR - _FARTHEST_SHIFT, -1)
         return next((year for year in [*later, *earlier] if not self._runs_on_past(year)), USUAL_LAST_YEAR)
 
     def _runs_on_past(self, year: int) -> bool:
-        back = min(((year - short) % 100 for short in self.short_years), default=100)
-        ahead = min(((short - year - 1) % 100 + 1 for short in self.short_years), default=100)
+        back = min((year - short) % 100 for short in self.short_years)
+        ahead = min((short - year - 1) % 100 + 1 for short in self.short_years)
         return back + ahead <= _LONGEST_STEP
 
     @property
@@ -200,6 +202,9 @@ class DateClues:
         if not firsts or not self._years_may_be_days or not 12 < min(firsts) <= max(firsts) <= USUAL_LAST_YEAR % 100:
             return False
         return len(firsts) < len(self.short_years)
+
+
+NO_CLUES = DateClues()
 
 
 def _order_of(numeric: re.Match[str]) -> str:

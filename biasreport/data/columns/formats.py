@@ -1,8 +1,10 @@
 """Decides each column's format from its tallies: what no single cell can say about how it is written."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.dates import Clock, DateStyle, year_of
@@ -16,6 +18,7 @@ from biasreport.spec.reading import Reading
 
 GLANCE_ROWS = 500
 _HALF_A_CENTURY = 50
+_A_NUMBER = Tally(numbers=1)
 
 Seen = Sequence[dict[str, Tally]]  # for each table
 
@@ -44,14 +47,12 @@ class Trained:
 
 
 def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int = GLANCE_ROWS) -> dict[str, Tally]:
-    """Tallies of a table's first rows."""
-    if table.only_numbers:
-        return {name: Tally(numbers=1, is_categorical=name in table.categorical) for name in positions}
+    """Tallies a table's first rows."""
+    numeric = table.numeric - table.categorical
+    unknown = {name: position for name, position in positions.items() if name not in numeric}
     with reading_errors(table.label):
-        first = {
-            name: cells[:rows]
-            for name, cells in zip(positions, table.first_batch(list(positions.values())), strict=False)
-        }
+        batch = table.first_batch(list(unknown.values())) if unknown else []
+        first = {name: cells[:rows] for name, cells in zip(unknown, batch, strict=False)}
         tallies = {}
         for name, cells in first.items():
             form = Format(reading.missing, is_categorical=name in table.categorical)
@@ -59,7 +60,7 @@ def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int 
         for name, form in choose_formats([table], reading, [tallies], first)[0].items():
             if form.decimal != "." or form.unit:
                 tallies[name] = read_column(first[name], "number", form)[1]
-    return tallies
+    return {name: tallies.get(name, _A_NUMBER) for name in positions if name in tallies or name in numeric}
 
 
 class Polls:
@@ -109,12 +110,7 @@ def _votes(tally: Tally) -> Counter[str]:
 def whole_column(seen: Seen, name: str) -> Tally:
     """The column's tally over all tables."""
     parts = [tallies[name] for tallies in seen if name in tallies]
-    if len(parts) == 1:
-        return parts[0]
-    whole = Tally()
-    for part in parts:
-        whole.add(part)
-    return whole
+    return reduce(operator.add, parts) if parts else Tally()
 
 
 def choose_formats(
@@ -130,8 +126,7 @@ def choose_formats(
     codes_anywhere = {code for tally in columns.values() for code in tally.extremes.codes()}
     formats: list[dict[str, Format]] = [{} for _ in tables]
     for name, whole in columns.items():
-        parts = [tallies.get(name) for tallies in seen]
-        units = [part.unit if part else "" for part in parts]
+        units = [tallies[name].unit if name in tallies else "" for tallies in seen]
         shared = _shared_format(whole, next(filter(None, units), ""), reading, codes_anywhere)
         if trained and name in trained:
             shared = _as_trained(shared, whole, trained[name])

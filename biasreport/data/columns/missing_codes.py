@@ -24,7 +24,7 @@ _SHARE_ABOVE = 1
 _SHARE_ABOVE_PRICES = 10  # 999 above 199 and 249 is one more price
 
 
-@dataclass
+@dataclass(frozen=True)
 class Extremes:
     """The range of a column's numbers, without those at its ends that are written as a code would be."""
 
@@ -54,13 +54,10 @@ class Extremes:
         are_prices = bool(suspects) and 2 * sum(f"{value:g}".endswith("9") for value in ordinary) > len(ordinary)
         return cls(ends[0], ends[1], len(ordinary), suspects, are_prices)
 
-    def add(self, other: "Extremes") -> None:
-        """Takes in the extremes of more rows."""
-        self.low = min(self.low, other.low)
-        self.high = max(self.high, other.high)
-        self.distinct = max(self.distinct, other.distinct)
-        self.suspects.update(other.suspects)
-        self.are_prices |= other.are_prices
+    def __add__(self, later: "Extremes") -> "Extremes":
+        low, high = min(self.low, later.low), max(self.high, later.high)
+        distinct = max(self.distinct, later.distinct)
+        return Extremes(low, high, distinct, self.suspects + later.suspects, self.are_prices or later.are_prices)
 
     def widened(self, low: float, high: float) -> "Extremes":
         """These extremes, among many more values from `low` to `high`."""
@@ -98,6 +95,9 @@ class Extremes:
         if (self.low >= 0 and (_is_nines(value) or self.suspects[value] > 1)) or _as_written(value) in elsewhere:
             return is_apart and gap >= spread * _SHARE_BELOW_ZERO
         return _is_nines(value) and is_apart and gap >= spread * _SHARE_BELOW
+
+
+NO_EXTREMES = Extremes()
 
 
 def _sample_of(values: np.ndarray) -> set[float]:

@@ -14,6 +14,7 @@ MISSING_NUMBER = MISSING | {"-", "--", "---", "–", "—", ".", "..", "none", "
 UNCALCULATED = "#UNCALCULATED"  # stands in a workbook's cell whose formula was saved without its result
 
 _PLAIN = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]{1,3})?")
+_PLAIN_FRACTION = re.compile(r"-?[0-9]+(?P<mark>[.,])(?![0-9]{3}$)[0-9]+")  # which cannot be thousands
 _DRESSED = re.compile(
     r"""(?P<bracket>\()? (?P<sign>[-+])? [ ]?
     (?P<digits>[0-9.,]([0-9.,'’ ]*[0-9.,])?)
@@ -61,20 +62,23 @@ def read_number(text: str, decimal: str) -> float | None:
     return read_bare_number(number, decimal) if not unit or is_currency(unit) else None
 
 
+def read_any_number(text: str) -> float | None:
+    """Reads a number with a decimal point or, failing that, with a decimal comma."""
+    with_point = read_number(text, ".")
+    return read_number(text, ",") if with_point is None else with_point
+
+
 def is_plain_number(text: str) -> bool:
     """Whether the text is no more than a sign, digits, a decimal mark and an exponent."""
     return bool(_PLAIN.fullmatch(text))
-
-
-def looks_numeric(text: str) -> bool:
-    """Whether the text is a number with either decimal mark."""
-    return is_plain_number(text) or any(read_number(text, decimal) is not None for decimal in ".,")
 
 
 def decimal_vote(text: str) -> str:
     """The decimal mark that this value implies: "." or ",", ".?" or ",?" for the likes of 1.234, or ""."""
     if "." not in text and "," not in text:
         return ""
+    if plain := _PLAIN_FRACTION.fullmatch(text):
+        return plain["mark"]
     with_point = read_number(text, ".")
     with_comma = read_number(text, ",")
     if with_point == with_comma:

@@ -1,6 +1,7 @@
 """What a column holds, counted over all its rows, and the kind of column that makes it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biasreport.data.columns import cells, spelling
-from biasreport.data.columns.dates import CLOCK_SHAPES, DateClues, looks_like_date
+from biasreport.data.columns.dates import CLOCK_SHAPES, NO_CLUES, DateClues, looks_like_date
 from biasreport.data.columns.levels import are_numbered_codes, case_carries_meaning
-from biasreport.data.columns.missing_codes import Extremes
+from biasreport.data.columns.missing_codes import NO_EXTREMES, Extremes
 from biasreport.data.columns.units import column_unit, split_unit
 
 Kind = Literal["number", "category", "date", "text", "remarks", "empty"]
@@ -19,7 +20,7 @@ Kind = Literal["number", "category", "date", "text", "remarks", "empty"]
 MOST_AUTOMATIC_LEVELS = 50
 _LEVELS_THAT_ALWAYS_PASS = 4
 _GAPS_FOR_EACH_REMARK = 4
-_VOTERS = 300  # cells of a batch that are asked for their decimal mark, or whether they are dates
+_MOST_VOTERS = 300  # cells of a batch that are asked for their decimal mark, or whether they are dates
 _FIRST_VOTERS = 20
 _DECISIVE_VOTES = 5
 _MOST_UNITS = 50  # a column of addresses has a "unit" for each street
@@ -40,26 +41,25 @@ class Tally:
     votes: Counter[str] = field(default_factory=Counter)  # for the decimal mark
     units: Counter[str] = field(default_factory=Counter)
     distinct_with_unit: int = 0  # in the batch where it is greatest
-    date_clues: DateClues = field(default_factory=DateClues)
-    extremes: Extremes = field(default_factory=Extremes)
+    date_clues: DateClues = NO_CLUES
+    extremes: Extremes = NO_EXTREMES
 
-    def add(self, other: "Tally") -> None:
-        """Takes in the counts of more rows."""
-        self.numbers += other.numbers
-        self.words += other.words
-        self.gaps += other.gaps
-        self.gaps_or_levels += other.gaps_or_levels
-        self.is_categorical |= other.is_categorical
-        self.variety = max(self.variety, other.variety)
-        self.dated += other.dated
-        self.votes.update(other.votes)
-        self.distinct_with_unit = max(self.distinct_with_unit, other.distinct_with_unit)
-        self.date_clues.add(other.date_clues)
-        self.extremes.add(other.extremes)
-        if len(self.levels) <= cells.MOST_LABELS:
-            self.levels.update(other.levels)
-        if other.units:
-            self.units = Counter(dict((self.units + other.units).most_common(_MOST_UNITS)))
+    def __add__(self, later: "Tally") -> "Tally":
+        return Tally(
+            numbers=self.numbers + later.numbers,
+            words=self.words + later.words,
+            gaps=self.gaps + later.gaps,
+            gaps_or_levels=self.gaps_or_levels + later.gaps_or_levels,
+            is_categorical=self.is_categorical or later.is_categorical,
+            variety=max(self.variety, later.variety),
+            dated=self.dated + later.dated,
+            levels=self.levels + later.levels if len(self.levels) <= cells.MOST_LABELS else self.levels,
+            votes=self.votes + later.votes,
+            units=Counter(dict((self.units + later.units).most_common(_MOST_UNITS))),
+            distinct_with_unit=max(self.distinct_with_unit, later.distinct_with_unit),
+            date_clues=self.date_clues + later.date_clues,
+            extremes=self.extremes + later.extremes,
+        )
 
     @property
     def filled(self) -> int:
@@ -107,6 +107,12 @@ class Tally:
         return {spelling.level_code(label, case_sensitive=case_sensitive): label for label in rarest_first}
 
 
+def add_tallies(total: dict[str, Tally], later: Mapping[str, Tally]) -> None:
+    """Adds the tallies of later rows to the total, column by column."""
+    for name, tally in later.items():
+        total[name] = total[name] + tally if name in total else tally
+
+
 def read_column(column: pa.Array, kind: Kind, form: cells.Format) -> tuple[cells.Parsed, Tally]:
     """Reads cells as the kind that they are thought to be, and counts what they turn out to be."""
     is_duration = pa.types.is_duration(column.type)
@@ -120,7 +126,7 @@ def read_column(column: pa.Array, kind: Kind, form: cells.Format) -> tuple[cells
         if kind != "date":
             parsed = cells.without(as_numbers, list(form.missing_codes), column)
     if is_duration or pa.types.is_time(column.type):
-        tally.date_clues.clocks.add("typed")
+        tally.date_clues = DateClues(clocks=frozenset({"typed"}))
     tally.is_categorical = form.is_categorical
     if kind == "category":
         parsed, tally.levels = cells.levels(column, form)
@@ -134,23 +140,21 @@ def _tally_dates(column: pa.Array, parsed: cells.Parsed) -> Tally | None:
     found = int(np.isfinite(parsed.values).sum())
     if found < len(parsed.strays):
         return None
-    tally = Tally(words=found + len(parsed.strays), dated=min(found, _VOTERS))
+    tally = Tally(words=found + len(parsed.strays), dated=min(found, _MOST_VOTERS))
     if not pa.types.is_temporal(column.type):
         tally.date_clues = _date_clues(cells.texts(column))
     return tally
 
 
 def _date_clues(written: pa.Array) -> DateClues:
-    clues = DateClues()
     unclear = written.filter(pc.invert(pc.match_substring_regex(written, r"^\s*\d{4}[-/.]")))
     if not len(unclear):
-        return clues
+        return NO_CLUES
     are_times = pc.match_substring_regex(unclear, r"^\s*-?\d+(:| day)")
     times = unclear.filter(are_times)
-    clues.clocks = {shape for shape, pattern in CLOCK_SHAPES.items() if cells.matches(times, pattern).any()}
+    clocks = frozenset(shape for shape, pattern in CLOCK_SHAPES.items() if cells.matches(times, pattern).any())
     days = pc.replace_substring_regex(unclear.filter(pc.invert(are_times)), r"[ T,]+\d+:\d\d.*", "")
-    clues.add_days(day.strip() for day in days.unique().to_pylist())
-    return clues
+    return DateClues.of([day.strip() for day in days.unique().to_pylist()], clocks)
 
 
 def _tally_numbers(column: pa.Array, parsed: cells.Parsed, form: cells.Format) -> Tally:
@@ -158,8 +162,7 @@ def _tally_numbers(column: pa.Array, parsed: cells.Parsed, form: cells.Format) -
     words = len(parsed.strays)
     gaps = len(column) - numbers - words - parsed.gaps_or_levels
     tally = Tally(numbers, words, gaps, parsed.gaps_or_levels, distinct_with_unit=parsed.distinct_with_unit)
-    if parsed.units:
-        tally.units = Counter(dict(parsed.units.most_common(_MOST_UNITS)))
+    tally.units = parsed.units
     if form.missing is None and numbers and not form.is_categorical:
         tally.extremes = Extremes.of(parsed.values)
     if not cells.is_number_type(column):
@@ -174,7 +177,7 @@ def _count_words(column: pa.Array, form: cells.Format, as_numbers: cells.Parsed,
     words = np.flatnonzero(np.bincount(index[as_numbers.strays]))
     distinct_numbers = int(np.count_nonzero(np.bincount(index[~np.isnan(as_numbers.values)])))
     tally.variety = distinct_numbers - len(words)
-    voters = words[:: len(words) // _VOTERS + 1].tolist()
+    voters = words[:: len(words) // _MOST_VOTERS + 1].tolist()
     dates = sum(looks_like_date(labels[n].as_py()) for n in voters)
     tally.dated = dates - (len(voters) - dates)
     if tally.dated > 0:
@@ -191,4 +194,4 @@ def _decimal_votes(written: pa.Array, *, with_units: bool) -> Counter[str]:
     if votes["."] + votes[","] >= _DECISIVE_VOTES:
         return votes
     marked = written.filter(pc.match_substring_regex(written, "[.,]"))
-    return poll(marked[:: len(marked) // _VOTERS + 1])
+    return poll(marked[:: len(marked) // _MOST_VOTERS + 1])

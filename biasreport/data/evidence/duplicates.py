@@ -41,7 +41,7 @@ def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) 
     batches = used_cells(tables, survey, names)
     first_batches = list(_first_cells(batches))
     formats = [survey.formats[0].get(name, cells.Format()) for name in names]
-    by_chance = math.comb(rows, 2) * _highest_chance_of_twins(first_batches, formats)
+    by_chance = math.comb(rows, 2) * _highest_share_of_twins(first_batches, formats)
     if most_twins <= by_chance:  # so a tall table of coarse columns is not read again
         return 0
     drawn = []
@@ -65,7 +65,7 @@ def _first_cells(batches: Iterator[Cells]) -> Iterator[Cells]:
             return
 
 
-def _highest_chance_of_twins(batches: Sequence[Cells], formats: Sequence[cells.Format]) -> float:
+def _highest_share_of_twins(batches: Sequence[Cells], formats: Sequence[cells.Format]) -> float:
     """The highest share of all pairs of rows that could be twins by chance, judged on these batches."""
     hashes = np.hstack([_cell_hashes(batch) for batch in batches])
     whole_rows = hashes.sum(axis=0)

@@ -18,7 +18,7 @@ MOST_SUBJECT_COLUMNS = 3
 MOST_LEVELS_OF_A_KIND = 10  # a column with no more levels sorts rows into kinds, not subjects
 FEWEST_ROWS_A_SUBJECT = 2
 MOST_REREAD_CELLS = 2_000_000  # in a larger table, only the features are looked at
-_GLANCED_ROWS = 100
+_ROWS_SEARCHED_FOR_TEXT = 100
 
 
 def find_subjects(
@@ -53,13 +53,13 @@ def _are_subjects(levels: int, rows: int) -> bool:
 def _other_text_columns(tables: Sequence[Table], roles: Roles, survey: Survey, reading: Reading) -> dict[str, pa.Array]:
     """The used rows of the text columns that are neither features nor named by the split."""
     table = tables[0]
-    if table.only_numbers or survey.counts.read * len(table.names) > MOST_REREAD_CELLS:
+    if survey.counts.read * len(table.names) > MOST_REREAD_CELLS:
         return {}
     taken = {roles.target, roles.weights, *roles.split.values(), *survey.columns.features}
-    others = [name for name in shared_columns(tables) if name not in taken]
+    others = [name for name in shared_columns(tables) if name not in taken and name not in table.numeric]
     tallies = dict(survey.counts.tallies)
     if unread := {name: table.positions[name] for name in others if name not in tallies}:
-        tallies |= glance(table, unread, reading, rows=_GLANCED_ROWS)
+        tallies |= glance(table, unread, reading, rows=_ROWS_SEARCHED_FOR_TEXT)
     names = [name for name in others if name in tallies and tallies[name].kind in ("category", "text")]
     if not names:
         return {}

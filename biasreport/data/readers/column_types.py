@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from biasreport.data.columns.arrow import floats
+from biasreport.data.columns.cells import is_number_type
 from biasreport.data.columns.dates import MONTH_NUMBERS
 from biasreport.data.readers.table import Table
 
@@ -26,12 +27,12 @@ def with_types(table: Table, schema: pa.Schema) -> Table:
     fields = dict(zip(table.columns, schema, strict=False))
     categorical = [name for name, field in fields.items() if pa.types.is_dictionary(field.type)]
     nested = [name for name, field in fields.items() if pa.types.is_nested(field.type) and not _extension(field)[0]]
-    are_numbers = [pa.types.is_floating(field.type) or pa.types.is_integer(field.type) for field in schema]
+    numeric = [name for name, field in fields.items() if is_number_type(field) and not _extension(field)[0]]
     return replace(
         table,
         categorical=frozenset(categorical),
         unreadable={name: "complex numbers" if fields[name].type == COMPLEX else "lists or records" for name in nested},
-        only_numbers=sum(are_numbers) == len(table.names) and not any(_extension(field)[0] for field in schema),
+        numeric=frozenset(numeric),
     )
 
 

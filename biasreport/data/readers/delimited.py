@@ -3,7 +3,7 @@
 import codecs
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -23,10 +23,13 @@ from biasreport.text import find_encoding, listed, loosely
 
 SAMPLE_BYTES = 2**22  # for the encoding
 SAMPLE_LINES = 300  # for the layout
+_SAMPLE_CHARACTERS = 2**20
+_FEWEST_SAMPLE_LINES = 10
 LONGEST_PREAMBLE = 5000  # lines
 _SNIFFED_CHARACTERS = 2000
 _GZIP_RATIO = 4  # by which numbers in text usually shrink
 _LINES_NAMED = 5
+_GLANCED_COLUMNS = 300  # a glance at all of a very wide table would take as long as reading it
 _MOST_SEARCHED_LINES = 1_000_000  # for the header of another table
 
 _CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0e-\x19]")
@@ -65,7 +68,6 @@ def read_text(
     """The table in some text. `wanted` are names to expect, and `line_word` is what its user calls a line."""
     delimiter, layout = _find_table(label, source, reading, wanted)
     names, shape = layout.names, layout.shape
-    refuse_too_wide(label, len(names))
     _refuse_other_table(label, source, names, wanted, line_word)
     named = max((n for n, name in enumerate(names, 1) if name), default=len(names))
     dialect = Dialect(label, delimiter, len(names), named, shape.fields, tuple(shape.kinds), line_word)
@@ -73,7 +75,9 @@ def read_text(
     notes = [*layout.notes, *skipped]
     if line_word == "line":
         notes.insert(0, ReadingNote("format", f"separated by {DELIMITERS.get(delimiter, repr(delimiter))}"))
-    return Table(label, names, chunks, 0, notes, decimal=reading.decimal, is_text=True, semicolons=delimiter == ";")
+    table = Table(label, names, chunks, 0, notes, decimal=reading.decimal, is_text=True, semicolons=delimiter == ";")
+    unglanced = (table.columns[n] for n in shape.numeric if _GLANCED_COLUMNS <= n < len(names))
+    return replace(table, numeric=frozenset(unglanced))
 
 
 def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequence[str]) -> tuple[str, TableLayout]:
@@ -81,7 +85,7 @@ def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequen
     for count in (SAMPLE_LINES, LONGEST_PREAMBLE + SAMPLE_LINES):
         skip = reading.lines_above
         with source.text() as file:
-            lines = list(islice(islice(file, skip, reading.last_line), count))
+            lines = _first_lines(islice(file, skip, reading.last_line), count)
         text = "".join(lines).lstrip("\ufeff")
         _refuse_other_formats(label, text[:_SNIFFED_CHARACTERS])
         delimiter = reading.delimiter or ""
@@ -91,6 +95,7 @@ def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequen
             skip += 1
         delimiter = delimiter or choose_delimiter(text, wanted)
         sample = split_sample(text, delimiter)
+        refuse_too_wide(label, max(map(len, sample.rows), default=0))
         if not sample.rows:
             where = " within `dataset.lines`" if reading.lines else " after `skip_rows`" if skip else ""
             raise InputError(f"{label}: there are no rows{where}. Check the file.")
@@ -99,6 +104,18 @@ def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequen
         if layout.has_wanted_name or has_reached_data or len(lines) < count:
             break
     return delimiter, replace(layout, skip=skip + layout.skip)
+
+
+def _first_lines(lines: Iterator[str], count: int) -> list[str]:
+    """Of a very wide table, fewer lines show the layout as well."""
+    first = []
+    characters = 0
+    for line in islice(lines, count):
+        first.append(line)
+        characters += len(line)
+        if characters > _SAMPLE_CHARACTERS and len(first) >= _FEWEST_SAMPLE_LINES:
+            break
+    return first
 
 
 def _refuse_other_table(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biasreport.data.columns.spelling import read_number
+from biasreport.data.columns.spelling import read_any_number
 from biasreport.data.columns.units import split_unit
 from biasreport.data.readers.sample import Sample, split_sample
 from biasreport.data.readers.shape import Row, RowShape, cell_kind
@@ -20,9 +20,9 @@ _ALSO_NAMES = ("min", "max", "sd", "sem", "count")
 _END_MARKS = ("```", "\x1a")  # of a Markdown batch, and of a DOS file
 _TAIL_CHARACTERS = 2**15
 _MOST_ROWS = 30
-_COMPARED_ROWS = 100
+_ROWS_FOR_THE_SCALE = 100
 _OUT_OF_SCALE = 1.5
-_ROUNDING = 1e-3  # by what share a sum of rounded numbers may be off
+_SUM_TOLERANCE = 1e-3  # by what share a sum of rounded numbers may be off
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _is_summary(labels: list[str], n: int) -> bool:
 
 def _may_hold_sums(rows: list[Row], shape: RowShape, *, is_whole_table: bool) -> bool:
     """Summing takes a pass over the file, which a long one is spared unless its last row is out of scale."""
-    *above, last = rows[-_COMPARED_ROWS:]
+    *above, last = rows[-_ROWS_FOR_THE_SCALE:]
     stands_out = []
     for position in shape.numeric:
         if position < len(last) and (size := _size(last[position])):
@@ -106,8 +106,7 @@ def _may_hold_sums(rows: list[Row], shape: RowShape, *, is_whole_table: bool) ->
 
 
 def _size(cell: str) -> float:
-    number = split_unit(cell)[0]
-    return abs(read_number(number, ".") or read_number(number, ",") or 0)
+    return abs(read_any_number(split_unit(cell)[0]) or 0)
 
 
 def _holds_sums(chunks: Sequence[TextChunk], shape: RowShape) -> bool:
@@ -124,6 +123,6 @@ def _holds_sums(chunks: Sequence[TextChunk], shape: RowShape) -> bool:
         last = values[-1]
         rows += len(values)
     # Whole numbers must add up exactly, or 1, 2, 4, ..., 2048 would pass.
-    tolerance = np.where(are_whole, 0, _ROUNDING) * np.abs(last)
+    tolerance = np.where(are_whole, 0, _SUM_TOLERANCE) * np.abs(last)
     is_sum = np.abs(sums - 2 * last) <= tolerance
     return rows > FEWEST_SUMMED_ROWS and bool(np.all(is_sum | np.isnan(last)) and np.any(is_sum & (last != 0)))

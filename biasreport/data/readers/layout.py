@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from biasreport.data.readers.names import (
     SMALLEST_NUMERIC_NAME,
@@ -33,6 +34,17 @@ class TableLayout:
     shape: RowShape
     notes: list[ReadingNote]
     has_wanted_name: bool = False
+
+
+class _HeaderMerit(NamedTuple):
+    """What speaks for a row as the header, the weightiest first."""
+
+    wanted_names: int
+    is_no_units: bool
+    is_complete: bool
+    is_no_comment: bool
+    distinct_names: int
+    place: int
 
 
 def find_layout(label: str, sample: Sample, header: bool | None, wanted: Sequence[str]) -> TableLayout:
@@ -132,14 +144,17 @@ class _Finder:
                 return [n]
         return []
 
-    def _merit(self, n: int) -> tuple[int, ...]:
+    def _merit(self, n: int) -> _HeaderMerit:
         names = self._names(n)
-        is_complete = len(names) >= self.shape.fields - 1
-        distinct = min(len(set(names) - {""}), self.shape.fields)
-        # Titles come before a header. But with one column of values, a row with a stray word looks like a header too.
-        place = n if len(self.shape.kinds) > 1 else -n
-        is_units = self.shape.is_units(names) or (n > 1 and self._is_under_units(n))
-        return self._found(n), not is_units, is_complete, not self.shape.is_comment(self.rows[n]), distinct, place
+        return _HeaderMerit(
+            wanted_names=self._found(n),
+            is_no_units=not (self.shape.is_units(names) or (n > 1 and self._is_under_units(n))),
+            is_complete=len(names) >= self.shape.fields - 1,
+            is_no_comment=not self.shape.is_comment(self.rows[n]),
+            distinct_names=min(len(set(names) - {""}), self.shape.fields),
+            # Titles come before a header. But with one column of values, a row with a stray word looks like one too.
+            place=n if len(self.shape.kinds) > 1 else -n,
+        )
 
     def _is_under_units(self, n: int) -> bool:
         names, units = self.rows[n - 2 : n]

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from biasreport.data.columns.spelling import read_number
+from biasreport.data.columns.spelling import read_any_number
 from biasreport.data.readers.shape import Row, RowShape, cell_kind, has_comment_mark
 from biasreport.data.readers.table import numbered_repeats
 from biasreport.text import loosely
 
 _UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")  # as pandas writes a blank name
 _PROSE = re.compile(r"\b(the|of|by|and|is|are|was|from|with|for|against|versus|vs|this|to|on)\b|[.:]$", re.IGNORECASE)
-_YEAR = re.compile(r"(1[89]|20)[0-9][0-9]")
+_RECENT_YEAR = re.compile(r"(1[89]|20)[0-9][0-9]")
 _DIGIT = re.compile(r"\d")
 
 SMALLEST_NUMERIC_NAME = 100  # below years and wavelengths, a number in a spec is a position
@@ -71,8 +71,8 @@ def counts_the_columns(row: Row, below: Row) -> bool:
     if len(row) > 2 and row == ["", *map(str, range(len(row) - 1))]:
         return True
     numbers = [cell for cell in row if cell_kind(cell) == "number"]
-    are_years = 1 < len(numbers) < len(row) and all(map(_YEAR.fullmatch, numbers))
-    return are_years and numbers == sorted(set(numbers)) and not any(map(_YEAR.fullmatch, below))
+    are_years = 1 < len(numbers) < len(row) and all(map(_RECENT_YEAR.fullmatch, numbers))
+    return are_years and numbers == sorted(set(numbers)) and not any(map(_RECENT_YEAR.fullmatch, below))
 
 
 def may_be_names(row: Row, below: Sequence[Row], shape: RowShape) -> bool:
@@ -80,7 +80,7 @@ def may_be_names(row: Row, below: Sequence[Row], shape: RowShape) -> bool:
     if len(row) > 1 and row == list(map(str, range(len(row)))) and not below[0][0].isdecimal():
         return True
     below = [each for each in below if len(each) >= shape.fields]
-    positions = [n for n in shape.numeric if n < len(row) and _number(row[n]) is not None]
+    positions = [n for n in shape.numeric if n < len(row) and read_any_number(row[n]) is not None]
     numbers = _numbers([row[n] for n in positions])
     has_label = 0 not in positions
     if len(below) < _FEWEST_TO_COMPARE or len(set(numbers)) < max(len(numbers), 1 if has_label else 2):
@@ -97,13 +97,8 @@ def may_be_names(row: Row, below: Sequence[Row], shape: RowShape) -> bool:
     return (is_other_label or is_blank_corner) and is_ordered and all(number.is_integer() for number in numbers)
 
 
-def _number(cell: str) -> float | None:
-    with_point = read_number(cell, ".")
-    return read_number(cell, ",") if with_point is None else with_point
-
-
 def _numbers(cells: Sequence[str]) -> list[float]:
-    return [number for number in map(_number, cells) if number is not None]
+    return [number for number in map(read_any_number, cells) if number is not None]
 
 
 def _stands_apart(cell: str, column: Sequence[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-_NUMERIC = re.compile(r"(global )?(float |u?int\d+ )?(scalar|matrix)|bool( matrix)?")
+_NUMERIC_TYPE = re.compile(r"(global )?(float |u?int\d+ )?(scalar|matrix)|bool( matrix)?")
 _STRINGS = ("string", "sq_string")
 _CELL_ELEMENT = "<cell-element>"
 _LONGEST_RANGE = 1e7
@@ -50,7 +50,7 @@ def _value(block: str, about: dict[str, str]) -> np.ndarray | None:
     if kind in ("range", "double_range"):
         start, limit, step = map(float, words[:3])
         return _range(start, limit, step)
-    return _matrix(np.array(words, dtype=float), about) if _NUMERIC.fullmatch(kind) else None
+    return _matrix(np.array(words, dtype=float), about) if _NUMERIC_TYPE.fullmatch(kind) else None
 
 
 def _range(start: float, limit: float, step: float) -> np.ndarray:

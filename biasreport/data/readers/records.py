@@ -14,13 +14,14 @@ import pyarrow.csv
 from biasreport.data.readers.shape import cell_kind
 from biasreport.errors import InputError, ReadingError
 
-BATCH_BYTES = 2**22  # characters, or bytes
+BATCH_BYTES = 2**22
+_COLUMNS_A_BATCH = 2000  # each column of a batch costs time, so wider tables have larger batches
 _QUOTE_REMEDY = 'Close or remove it, or write "" inside a quoted value.'
 
 
-def whole_records(file: TextIO) -> Iterator[str]:
+def whole_records(file: TextIO, size: int) -> Iterator[str]:
     """Batches of text that end where a record does. A stray quote delays the cut by one batch at most."""
-    while batch := file.read(BATCH_BYTES):
+    while batch := file.read(size):
         lines = [batch]
         quotes = batch.count('"')
         extra = 0
@@ -28,7 +29,7 @@ def whole_records(file: TextIO) -> Iterator[str]:
             lines.append(line)
             quotes += line.count('"')
             extra += len(line)
-            if quotes % 2 == 0 or extra >= BATCH_BYTES:
+            if quotes % 2 == 0 or extra >= size:
                 break
         yield "".join(lines)
 
@@ -58,6 +59,11 @@ class Dialect:
     fields: int  # in a usual record, which may end in empty ones
     with_values: tuple[int, ...]  # the columns of numbers or dates
     line_word: str = "line"
+
+    @property
+    def batch_bytes(self) -> int:
+        """About how much text is read at a time."""
+        return BATCH_BYTES * (1 + self.fields // _COLUMNS_A_BATCH)
 
     def columns(self, batch: str, first_line: int) -> list[pa.Array]:
         """Every column of the batch as text, without its blank rows."""

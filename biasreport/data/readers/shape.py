@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from biasreport.data.columns.dates import looks_like_date
-from biasreport.data.columns.spelling import MISSING_NUMBER, UNCALCULATED, is_plain_number, looks_numeric
+from biasreport.data.columns.spelling import MISSING_NUMBER, UNCALCULATED, is_plain_number, read_any_number
 from biasreport.data.columns.units import is_currency, may_head_a_column, split_unit
 
 Row = list[str]
@@ -20,7 +19,6 @@ _MAY_BE_A_VALUE = re.compile(r"\D{0,24}\d.{0,40}$|[-+]?(inf|∞)", re.IGNORECASE
 _COMMENT = re.compile(r"[#%](?! of )|//|[;!]", re.IGNORECASE)  # not a name such as `# of rooms`
 
 
-@lru_cache(maxsize=2**14)
 def cell_kind(cell: str) -> CellKind:
     """What a cell holds, taken alone. A quantity is a number with a unit."""
     if cell.lower() in MISSING_NUMBER:
@@ -30,7 +28,7 @@ def cell_kind(cell: str) -> CellKind:
     if not _MAY_BE_A_VALUE.match(cell):
         return "word"
     number, unit = split_unit(cell)
-    if looks_numeric(number):
+    if read_any_number(number) is not None:
         return "quantity" if unit and not is_currency(unit) else "number"
     return "date" if looks_like_date(cell) else "word"
 

@@ -13,7 +13,7 @@ from biasreport.data.columns.arrow import number_cells
 from biasreport.data.columns.spelling import decimal_vote, sure_winner
 from biasreport.data.columns.units import split_unit
 
-_VOTERS = 2000  # distinct texts of a column
+_MOST_VOTING_TEXTS = 2000  # distinct texts of a column
 # Under a format such as h:mm, 30 hours arrive as a date: 6:00 on the day after the workbook's day zero.
 _DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 _FALSE_LEAP_DAY = timedelta(days=60)  # the system of 1900 counts a 29 February in that year
@@ -37,7 +37,7 @@ def _decimal_mark(columns: list[list[Any]], others: list[list[int]]) -> str | No
     votes: Counter[str] = Counter()
     for column, where in zip(columns, others, strict=True):
         texts = dict.fromkeys(column[n] for n in where if type(column[n]) is str)
-        voters = [text for text in texts if "," in text or "." in text][:_VOTERS]
+        voters = [text for text in texts if "," in text or "." in text][:_MOST_VOTING_TEXTS]
         numbers = [split_unit(text)[0] for text in voters] if 2 * len(voters) > len(texts) else voters
         votes.update(map(decimal_vote, numbers))
     if mark := sure_winner(votes):

@@ -1,7 +1,7 @@
 """Finds the rows inside a table that are labelled as totals or means of other rows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -24,11 +24,10 @@ _JUST_TOTAL = rf"(?i)^\W*({SUM_WORDS})\W*$"
 _SUM = rf"(?i)^\W*({SUM_WORDS})(\W.*)?$|[\s(]({SUM_WORDS})\W*$"
 _MEAN = rf"(?i)^\W*({MEAN_WORDS})(\W.*)?$|\s({MEAN_WORDS})\W*$"
 _STATISTIC = rf"(?i)^\W*({STATISTIC_WORDS})\W*$"
-_LABELS = (_SUBTOTAL, _SUM, _MEAN, _JUST_TOTAL, _STATISTIC)
 _ANY_WORD = f"{SUM_WORDS}|{MEAN_WORDS}|小计|小計"
 _ANY_LABEL = f"(?i){_ANY_WORD}|{STATISTIC_WORDS}"
 
-_ROUNDING = 5e-3  # by what share a subtotal of rounded numbers may be off
+_SUBTOTAL_TOLERANCE = 5e-3  # by what share a subtotal of rounded numbers may be off
 _AGREEING_SHARE = 2 / 3  # of the labelled rows, that must add up for all of them to count
 _ENOUGH_TO_JUDGE = 20  # labelled rows
 _SHORT_BATCH_ROWS = 5000
@@ -73,9 +72,19 @@ class _TotalsSearch:
 
     def add(self, columns: list[pa.Array]) -> None:
         """Takes in the next rows of the table."""
-        is_subtotal, is_sum, is_mean, is_just_total, is_statistic = self._labelled_as(columns)
+        texts = {position: cells.distinct(columns[position]) for position in self._labels}
+        texts = {position: text for position, text in texts.items() if cells.matches(text[0], _ANY_LABEL).any()}
+
+        def has_label(pattern: str, positions: Iterable[int] = texts) -> np.ndarray:
+            flags = np.zeros(len(columns[0]), bool)
+            for labels, index in (texts[position] for position in positions):
+                flags |= cells.matches(labels, pattern)[index]
+            return flags
+
+        is_subtotal, is_sum, is_mean = has_label(_SUBTOTAL), has_label(_SUM), has_label(_MEAN)
+        is_just_total = has_label(_JUST_TOTAL, texts.keys() & {0})  # it counts only in the first column
         is_labelled = is_subtotal | is_sum | is_mean
-        is_statistic &= ~is_labelled
+        is_statistic = has_label(_STATISTIC) & ~is_labelled
         for n in np.flatnonzero(is_statistic[1:]).tolist():  # SD is a label only under Mean, or the like
             is_labelled[n + 1] = is_labelled[n]
         values = amounts([columns[position] for position in self._numeric])
@@ -96,17 +105,6 @@ class _TotalsSearch:
             )
         self.sums = sums[-1]
         self.rows = int(rows[-1])
-
-    def _labelled_as(self, columns: list[pa.Array]) -> np.ndarray:
-        """Flags for each kind of label and each row. Total by itself counts only in the first column."""
-        flags = np.zeros((len(_LABELS), len(columns[0])), bool)
-        for position in self._labels:
-            labels, index = cells.distinct(columns[position])
-            if cells.matches(labels, _ANY_LABEL).any():
-                for kind, pattern in enumerate(_LABELS):
-                    if position == 0 or pattern != _JUST_TOTAL:
-                        flags[kind] |= cells.matches(labels, pattern)[index]
-        return flags
 
     def totals(self) -> list[int]:
         """The labelled rows that are no data."""
@@ -142,7 +140,7 @@ def _sums_up(row: _Labelled, rows: int, sums: np.ndarray) -> bool:
     """A total's row may also hold a year or a rate. A mean is easily met by chance, so every column must agree."""
     is_given = np.abs(row.values) > 0
     expected = sums / rows if row.is_mean else sums
-    agreeing = np.count_nonzero((np.abs(expected - row.values) <= _ROUNDING * np.abs(row.values)) & is_given)
+    agreeing = np.count_nonzero((np.abs(expected - row.values) <= _SUBTOTAL_TOLERANCE * np.abs(row.values)) & is_given)
     needed = is_given.sum() if row.is_mean else is_given.sum() / 2
     return bool(agreeing >= max(needed, 1))
 
@@ -176,9 +174,8 @@ def subtotal_lines(chunks: Sequence[TextChunk], shape: RowShape, *, mentions_a_t
 def _starts_with_labels(first: TextChunk) -> bool:
     with first.source.text() as file:
         start = "".join(islice(file, first.skip, first.skip + _SHORT_BATCH_ROWS)).lower()
-    words = _ANY_WORD.split("|")
     # Searching for each word by itself is several times as fast as one pattern for all.
-    return any(word in start and re.search(rf"{word}s?\b", start) for word in words)
+    return any(re.search(rf"{word}s?\b", start) for word in _ANY_WORD.split("|"))
 
 
 def _short_batches(chunk: TextChunk) -> Iterator[list[pa.Array]]:

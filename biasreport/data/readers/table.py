@@ -17,6 +17,7 @@ from biasreport.text import loosely, one_line
 MOST_COLUMNS = 50_000
 BATCH_ROWS = 2**16
 BATCH_CELLS = 2**21
+_FEWEST_BATCH_ROWS = 256  # each column of a batch costs time
 BYTES_A_CELL = 8
 _LONGEST_CAUSE = 200  # characters of a library's message
 _MIXED_ENCODING = (
@@ -25,8 +26,6 @@ _MIXED_ENCODING = (
 )
 
 Part = Literal["train", "validation", "test"]
-
-
 NoteKind = Literal["format", "skipped", "decimal_commas", "unit", "levels"]
 
 
@@ -70,7 +69,7 @@ class Table:
     features: Sequence[str] | None = None  # where the format itself says which columns are features
     variables: dict[str, list[str]] = field(default_factory=dict)  # a matrix's name, and its columns
     decimal: str | None = None  # where the reader knows it
-    only_numbers: bool = False  # by the file's own types
+    numeric: frozenset[str] = frozenset()  # the columns that are taken for numbers without a glance at them
     is_text: bool = False  # and so slow to read again
     semicolons: bool = False  # then 1.234 may well be a thousand
     categorical: frozenset[str] = frozenset()  # the columns whose values are levels, even if they are numbers
@@ -135,7 +134,7 @@ def refuse_too_wide(label: str, columns: int) -> None:
 
 def batch_rows(columns: int) -> int:
     """How many rows of so many columns are read at a time."""
-    return max(min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)), 1)
+    return min(BATCH_ROWS, max(BATCH_CELLS // max(columns, 1), _FEWEST_BATCH_ROWS))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from typing import IO, TextIO
 import numpy as np
 import pyarrow as pa
 
-from biasreport.data.readers.records import BATCH_BYTES, Dialect, whole_records
+from biasreport.data.readers.records import Dialect, whole_records
 from biasreport.data.readers.table import Chunk
 
 _LONGEST_QUOTED = 2**16  # bytes by which a cut moves on, to leave a quoted value whole
@@ -64,7 +64,7 @@ class TextChunk(Chunk):
             for _ in islice(iter(file.readline, ""), self.skip):
                 pass
             line = self.first_line
-            for batch in whole_records(file):
+            for batch in whole_records(file, self.dialect.batch_bytes):
                 following = line + batch.count("\n")
                 if self.end_line is not None and following >= self.end_line:
                     batch = "".join(islice(io.StringIO(batch), max(self.end_line - line, 0)))
@@ -99,9 +99,8 @@ class TextChunk(Chunk):
 
 
 def mentions_a_total(content: bytes) -> bool:
-    """A test that is quick enough for every batch of a large file."""
-    has_small = b"l" in content and _TOTAL.search(content) is not None
-    return has_small or (b"L" in content and b"OTAL" in content)
+    """Whether the text holds the word total. This is quick enough for every batch of a large file."""
+    return bool(_TOTAL.search(content)) or b"OTAL" in content
 
 
 def cut_into_chunks(
@@ -116,10 +115,11 @@ def cut_into_chunks(
     has_total = False
     if source.gzipped or isinstance(source.content, bytes) or "\n".encode(source.encoding) != b"\n":
         return chunks, has_total
-    last_cut = source.content.stat().st_size - BATCH_BYTES // _SMALLEST_SHARE
+    size = dialect.batch_bytes
+    last_cut = source.content.stat().st_size - size // _SMALLEST_SHARE
     with source.binary() as file:
-        line = 1 + sum(above.count(b"\n") for above in islice(iter(partial(file.readline, BATCH_BYTES), b""), skip))
-        while batch := _full_batch(file):
+        line = 1 + sum(above.count(b"\n") for above in islice(iter(partial(file.readline, size), b""), skip))
+        while batch := _full_batch(file, size):
             cut = file.tell()
             line += batch.count(b"\n")
             if cut > last_cut or (last_line is not None and line > last_line - _FEWEST_LAST_LINES):
@@ -130,15 +130,15 @@ def cut_into_chunks(
     return chunks, has_total
 
 
-def _full_batch(file: IO[bytes]) -> bytes | None:
+def _full_batch(file: IO[bytes], size: int) -> bytes | None:
     """The next batch, up to a line end outside quotes. None if less than that is left."""
-    batch = file.read(BATCH_BYTES) + file.readline(BATCH_BYTES)
-    if len(batch) <= BATCH_BYTES or not batch.endswith(b"\n"):
+    batch = file.read(size) + file.readline(size)
+    if len(batch) <= size or not batch.endswith(b"\n"):
         return None
     lines = []
     quotes = batch.count(b'"')
     limit = file.tell() + _LONGEST_QUOTED
-    while quotes % 2 and file.tell() < limit and (line := file.readline(BATCH_BYTES)):
+    while quotes % 2 and file.tell() < limit and (line := file.readline(size)):
         lines.append(line)
         quotes += line.count(b'"')
     return batch + b"".join(lines)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ from biasreport.data.columns.arrow import flagged, number_cells
 from biasreport.data.columns.cells import Format, Parsed, dates
 from biasreport.data.columns.tally import Kind, Tally, read_column
 from biasreport.data.rows.derived import ColumnFormula
-from biasreport.data.rows.faults import CellFault, Role, column_fault, describe
+from biasreport.data.rows.faults import BadCell, ColumnUse, first_bad_cell
 from biasreport.data.rows.zones import on_local_clock
 from biasreport.formulas.tree import Expression, Number, Quoted, Variable
 
@@ -24,28 +23,6 @@ class Computed:
 
     values: np.ndarray
     undefined: np.ndarray  # a flag for each row
-
-
-class ColumnUse(NamedTuple):
-    """How a column is used, which says what its cells may hold."""
-
-    name: str
-    kind: Kind
-    role: Role = "feature"
-    logged: bool = False
-
-
-@dataclass(frozen=True)
-class BadCell:
-    """A cell that stops the run."""
-
-    name: str
-    column: pa.Array
-    fault: CellFault
-
-    def message(self, place: str, *, fitted: bool = False) -> str:
-        """What is wrong with it, and what to do."""
-        return describe(place, self.name, self.column, self.fault, fitted=fitted)
 
 
 class Batch:
@@ -114,11 +91,9 @@ class Batch:
 
     def first_bad_cell(self, uses: Iterable[ColumnUse]) -> BadCell | None:
         """The earliest cell that one of these uses cannot take."""
-        bad = []
-        for name, kind, role, logged in uses:
-            if fault := column_fault(self._parse(name, kind), kind, role, logged=logged):
-                bad.append(BadCell(name, self._cells[name], fault))
-        return min(bad, key=lambda cell: cell.fault.row, default=None)
+        parsed = {use: self._parse(use.name, use.kind) for use in uses}
+        found = (first_bad_cell(self._cells[use.name], each, use) for use, each in parsed.items())
+        return min(filter(None, found), key=lambda cell: cell.row, default=None)
 
     def has_row_of_words(self, uses: Iterable[ColumnUse]) -> bool:
         """Whether some row has words in several columns of numbers, as the header of another table has."""

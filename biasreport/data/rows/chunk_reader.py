@@ -9,9 +9,9 @@ import numpy as np
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.tally import Tally
 from biasreport.data.readers.table import Chunk, Part, reading_errors
-from biasreport.data.rows.batch import Batch, ColumnUse
+from biasreport.data.rows.batch import Batch
 from biasreport.data.rows.derived import ColumnFormula
-from biasreport.data.rows.faults import Role
+from biasreport.data.rows.faults import ColumnUse, Role
 from biasreport.data.rows.kinds import ColumnKinds
 from biasreport.data.rows.roles import Roles
 from biasreport.data.rows.rows import FREE, TEST, VALIDATION, Rows
@@ -139,12 +139,12 @@ class ChunkReader:
         cell = selection.batch.first_bad_cell(uses)
         if cell is None:
             return None
-        row = int(selection.rows[cell.fault.row])
+        row = int(selection.rows[cell.row])
         message = cell.message(place="")
-        is_unnamed = cell.name == f"column{self.positions.get(cell.name, -1) + 1}"
-        if row == 0 and is_unnamed and cell.fault.problem in ("not_a_number", "not_a_date"):
+        is_unnamed = cell.use.name == f"column{self.positions.get(cell.use.name, -1) + 1}"
+        if row == 0 and is_unnamed and cell.problem in ("not_a_number", "not_a_date"):
             message += " If this line is the header, set `dataset.header` to true; if a title, set `dataset.skip_rows`."
-        elif cell.fault.problem == "not_a_number" and selection.batch.has_row_of_words(uses):
+        elif cell.problem == "not_a_number" and selection.batch.has_row_of_words(uses):
             message += " If another table follows this one, end it with `dataset.lines`."
         return Fault(self, row, message)
 

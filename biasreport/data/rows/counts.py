@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from biasreport.data.columns.tally import Tally
+from biasreport.data.columns.tally import Tally, add_tallies
 from biasreport.data.rows.chunk_reader import ChunkReader, Fault, Selection
 from biasreport.data.rows.groups import GroupCounter, Groups
 from biasreport.data.rows.hashing import Fingerprint, mixed
@@ -79,8 +79,7 @@ class Counts:
         self.gaps += later.gaps
         self.kept_gaps += later.kept_gaps
         self.fault = self.fault or later.fault
-        for name, tally in later.tallies.items():
-            self.tallies[name].add(tally)
+        add_tallies(self.tallies, later.tallies)
         for name, fingerprint in later.prints.items():
             self.prints[name] += fingerprint
 

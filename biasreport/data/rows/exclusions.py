@@ -10,7 +10,7 @@ from biasreport.data.readers.table import Table, reading_errors
 from biasreport.errors import InputError
 from biasreport.text import listed
 
-_KEY = ("dataset", "exclude_lines")
+_LINES_KEY = ("dataset", "exclude_lines")
 
 Line = int | str  # 17, or "march.csv:17"
 
@@ -39,9 +39,11 @@ def excluded_rows(tables: Sequence[Table], lines: Sequence[Line]) -> list[list[n
     for line in lines:
         name, _, number = str(line).rpartition(":")
         if not name and not has_one_file(tables):
-            raise InputError(f"there are several files, so say which one has the line, as in {names[0]}:{line}", _KEY)
+            raise InputError(
+                f"there are several files, so say which one has the line, as in {names[0]}:{line}", _LINES_KEY
+            )
         if name and name not in names:
-            raise InputError(f"{name} is not one of the dataset's files, which are: {listed(names)}", _KEY)
+            raise InputError(f"{name} is not one of the dataset's files, which are: {listed(names)}", _LINES_KEY)
         wanted[name or names[0]].add(int(number))
     return [_rows_on_lines(table, wanted[name]) for table, name in zip(tables, names, strict=True)]
 
@@ -57,5 +59,7 @@ def _rows_on_lines(table: Table, wanted: set[int]) -> list[np.ndarray]:
                 rows[n] = np.flatnonzero(np.isin(lines, lacking))
                 lacking = np.setdiff1d(lacking, lines[rows[n]])
     if len(lacking):
-        raise InputError(f"no row of {table.label} starts on line {lacking[0]}. Correct the number, or remove it", _KEY)
+        raise InputError(
+            f"no row of {table.label} starts on line {lacking[0]}. Correct the number, or remove it", _LINES_KEY
+        )
     return rows

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from operator import itemgetter
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow as pa
 from biasreport.data.columns import cells
 from biasreport.data.columns.dates import DateClues
 from biasreport.data.columns.formats import Polls, Seen, whole_column
-from biasreport.data.columns.spelling import UNCALCULATED, looks_numeric
+from biasreport.data.columns.spelling import UNCALCULATED, read_any_number
 from biasreport.data.columns.tally import Kind
 from biasreport.data.readers.table import Table
 from biasreport.errors import ReadingError
@@ -19,6 +20,10 @@ from biasreport.spec.reading import Reading
 LARGEST_TARGET = 1e70  # the variance of a squared error needs its fourth power
 LARGEST_FEATURE = 1e300
 LONGEST_SHOWN = 80  # characters of a cell in a message
+_IF_NO_NUMBERS = {
+    "feature": "list the column in `dataset.categorical` if its values are levels",
+    "formula": "compare the column with text in quotes",
+}
 
 
 Role = Literal["target", "feature", "weight", "formula"]
@@ -27,77 +32,82 @@ Problem = Literal[
 ]
 
 
+class ColumnUse(NamedTuple):
+    """How a column is used, which says what its cells may hold."""
+
+    name: str
+    kind: Kind
+    role: Role = "feature"
+    logged: bool = False
+
+    @property
+    def largest(self) -> float:
+        """The limit on the size of its values."""
+        return LARGEST_FEATURE if self.role in ("feature", "formula") else LARGEST_TARGET
+
+
 @dataclass(frozen=True)
-class CellFault:
-    """The first cell of a column that cannot be used, and why."""
+class BadCell:
+    """A cell that stops the run."""
 
+    use: ColumnUse
     row: int  # in its batch
+    text: str
     problem: Problem
-    role: Role
+
+    def message(self, place: str, *, fitted: bool = False) -> str:
+        """Says what is wrong, and what to do. Once a model is `fitted`, it is too late to change how it reads."""
+        place = f"{place}, column {self.use.name}"
+        if self.text == UNCALCULATED:
+            remedy = "Open the workbook in a spreadsheet program, let it calculate, and save it"
+            return f"{place}: this formula was saved without being calculated. {remedy}."
+        return f"{place}: {self.text[:LONGEST_SHOWN]!r} {self._cause_and_remedy(fitted=fitted)}."
+
+    def _cause_and_remedy(self, *, fitted: bool) -> str:
+        role = self.use.role
+        in_new_rows = "Correct it, empty the cell, or add it to `dataset.missing`"
+        match self.problem:
+            case "not_a_number" if read_any_number(self.text) is not None:
+                return "has another decimal mark than the rest. Correct it, or set `dataset.decimal`"
+            case "not_a_number" if fitted:
+                return f"is not a number. {in_new_rows}"
+            case "not_a_number":
+                remedy = _IF_NO_NUMBERS.get(role, "choose a numeric column")
+                return f"is not a number. Correct it, add it to `dataset.missing`, or {remedy}"
+            case "not_a_date":
+                return "is not a date. Correct it, add it to `dataset.missing`, or set `dataset.dates`"
+            case "other_unit" if fitted:
+                return "is not in the unit or currency of the other values, or of the training rows. Convert it"
+            case "other_unit":
+                as_levels = ", or list it in `dataset.categorical`" if role == "feature" else ""
+                return f"is not in the unit or currency of the other values. Write the column in one unit{as_levels}"
+            case "infinite":
+                return "is infinite. Correct it, or add it to `dataset.missing`"
+            case "too_large":
+                return f"is over the limit of {self.use.largest:g} for a {role}. Use larger units"
+            case "no_logarithm":
+                return f"has no logarithm. {in_new_rows if fitted else 'Take the column out of `dataset.log`'}"
+            case "negative_weight":
+                return "is a negative weight. Correct it, or write 0 to drop the row"
 
 
-def column_fault(parsed: cells.Parsed, kind: Kind, role: Role, *, logged: bool) -> CellFault | None:
-    """The first row whose value cannot be used, and why."""
-    if len(parsed.strays):
-        row = int(parsed.strays[0])
-        if row in parsed.other_units:
-            return CellFault(row, "other_unit", role)
-        return CellFault(row, "not_a_date" if kind == "date" else "not_a_number", role)
-    values = parsed.values
-    low = np.fmin.reduce(values, initial=np.inf)
-    high = np.fmax.reduce(values, initial=-np.inf)
-    if max(high, -low) > _largest(role):
-        row = int(np.argmax(np.abs(values) > _largest(role)))
-        return CellFault(row, "infinite" if np.isinf(values[row]) else "too_large", role)
-    if logged and low <= 0:
-        return CellFault(int(np.argmax(values <= 0)), "no_logarithm", role)
-    if role == "weight" and low < 0:
-        return CellFault(int(np.argmax(values < 0)), "negative_weight", role)
-    return None
-
-
-def _largest(role: Role) -> float:
-    return LARGEST_FEATURE if role in ("feature", "formula") else LARGEST_TARGET
-
-
-def describe(where: str, name: str, column: pa.Array, fault: CellFault, *, fitted: bool = False) -> str:
-    """The message for a fault. Once a model is `fitted`, it is too late to change how it takes a column."""
-    value = str(cells.texts(column)[fault.row].as_py()).strip()
-    if value == UNCALCULATED:
-        remedy = "Open the workbook in a spreadsheet program, let it calculate, and save it"
-        return f"{where}, column {name}: this formula was saved without being calculated. {remedy}."
-    return f"{where}, column {name}: {value[:LONGEST_SHOWN]!r} {_cause_and_remedy(fault, value, fitted=fitted)}."
-
-
-def _cause_and_remedy(fault: CellFault, value: str, *, fitted: bool) -> str:
-    in_new_rows = "Correct it, empty the cell, or add it to `dataset.missing`"
-    match fault.problem:
-        case "not_a_number" if looks_numeric(value):
-            return "has another decimal mark than the rest. Correct it, or set `dataset.decimal`"
-        case "not_a_number" if fitted:
-            return f"is not a number. {in_new_rows}"
-        case "not_a_number" if fault.role == "feature":
-            as_levels = "list the column in `dataset.categorical` if its values are levels"
-            return f"is not a number. Correct it, add it to `dataset.missing`, or {as_levels}"
-        case "not_a_number" if fault.role == "formula":
-            return "is not a number. Correct it, add it to `dataset.missing`, or compare the column with text in quotes"
-        case "not_a_number":
-            return "is not a number. Correct it, add it to `dataset.missing`, or choose a numeric column"
-        case "not_a_date":
-            return "is not a date. Correct it, add it to `dataset.missing`, or set `dataset.dates`"
-        case "other_unit" if fitted:
-            return "is not in the unit or currency of the other values, or of the training rows. Convert it"
-        case "other_unit":
-            as_levels = ", or list it in `dataset.categorical`" if fault.role == "feature" else ""
-            return f"is not in the unit or currency of the other values. Write the column in one unit{as_levels}"
-        case "infinite":
-            return "is infinite. Correct it, or add it to `dataset.missing`"
-        case "too_large":
-            return f"is over the limit of {_largest(fault.role):g} for a {fault.role}. Use larger units"
-        case "no_logarithm":
-            return f"has no logarithm. {in_new_rows if fitted else 'Take the column out of `dataset.log`'}"
-        case "negative_weight":
-            return "is a negative weight. Correct it, or write 0 to drop the row"
+def first_bad_cell(column: pa.Array, parsed: cells.Parsed, use: ColumnUse) -> BadCell | None:
+    """Finds the first of a column's cells that this use cannot take."""
+    wrong_rows: dict[Problem, np.ndarray] = {
+        "other_unit": parsed.other_units,
+        "not_a_date" if use.kind == "date" else "not_a_number": parsed.strays,
+        "infinite": np.flatnonzero(np.isinf(parsed.values)),
+        "too_large": np.flatnonzero(np.abs(parsed.values) > use.largest),
+    }
+    if use.logged:
+        wrong_rows["no_logarithm"] = np.flatnonzero(parsed.values <= 0)
+    if use.role == "weight":
+        wrong_rows["negative_weight"] = np.flatnonzero(parsed.values < 0)
+    first_rows = {problem: int(rows[0]) for problem, rows in wrong_rows.items() if len(rows)}
+    if not first_rows:
+        return None
+    problem, row = min(first_rows.items(), key=itemgetter(1))
+    return BadCell(use, row, str(cells.texts(column)[row].as_py()).strip(), problem)
 
 
 def refuse_ambiguity(tables: Sequence[Table], reading: Reading, seen: Seen, used: Mapping[str, Kind]) -> None:

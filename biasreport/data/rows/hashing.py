@@ -35,9 +35,9 @@ def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
     return hashes
 
 
-def hash_limit(chance: np.ndarray | float) -> np.ndarray:
-    """The limit for `is_drawn` that draws with this chance."""
-    return np.ceil(np.minimum(chance, 1.0) * 2**32).astype(np.uint64)
+def hash_limit(share: np.ndarray | float) -> np.ndarray:
+    """The limit for `is_drawn` that draws this share."""
+    return np.ceil(np.minimum(share, 1.0) * 2**32).astype(np.uint64)
 
 
 def is_drawn(hashes: np.ndarray, limit: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.derived import ColumnFormula, in_order, with_inputs
@@ -35,13 +36,13 @@ class Roles:
     is_private: bool  # then no such column is used unless it is named, since a model names its levels
     date: str | None = None  # a column of dates that has no other role, read to see whether rows follow each other
 
-    @property
+    @cached_property
     def played(self) -> list[str]:
         """The columns that have a role."""
         names = [self.target, *self.candidates, *self.of_experiments, self.weights, *self.split.values(), self.date]
         return [name for name in dict.fromkeys(names) if name]
 
-    @property
+    @cached_property
     def read(self) -> list[str]:
         """The columns to read from the file: those with a role, and those that formulas need."""
         filtering = self.where.formula.names if self.where else ()

@@ -1,16 +1,15 @@
 """The first pass over the rows: what each column holds, which rows are used, and what is wrong with them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.formats import Seen, glance
 from biasreport.data.columns.settling import Formats, settle
-from biasreport.data.columns.tally import Kind, Tally
+from biasreport.data.columns.tally import Kind, Tally, add_tallies
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.cache import Cache, Load, choose_cache, in_memory
 from biasreport.data.rows.chunk_reader import ChunkReader
@@ -21,7 +20,7 @@ from biasreport.data.rows.faults import refuse_ambiguity
 from biasreport.data.rows.kinds import ColumnKinds, decide_kinds
 from biasreport.data.rows.names import find_column
 from biasreport.data.rows.roles import Roles
-from biasreport.data.rows.rows import Rows
+from biasreport.data.rows.rows import FREE, Rows
 from biasreport.errors import InputError, ReadingError
 from biasreport.spec.schema import Spec
 from biasreport.workers import Workers
@@ -65,11 +64,15 @@ class Survey:
     chunks: list[SurveyedChunk]
     in_memory: bool
 
-    @property
+    @cached_property
     def kinds(self) -> dict[str, Kind]:
         """The kind of each column that was read: as its role has it, or else as a formula reads it."""
         of_formulas = {name: kind for formula in self.columns.formulas for name, kind in formula.kinds.items()}
         return of_formulas | self.columns.kinds
+
+    def free_rows(self) -> Iterator[Rows]:
+        """Goes through the used rows that the data leaves for the split to place, a batch at a time."""
+        return (rows.take(rows.mark == FREE) for chunk in self.chunks for rows in chunk.rows())
 
 
 def survey(tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) -> Survey:
@@ -144,12 +147,11 @@ class _Scanner:
         answers = self._workers.near_data(partial(_count_chunk, self.cache), readers, "Reading")
         total = Counts()
         surveyed = []
-        seen: Seen = [defaultdict(Tally) for _ in self._tables]
+        seen: list[dict[str, Tally]] = [{} for _ in self._tables]
         for reader, (counts, cached) in zip(readers, answers, strict=True):
             total.add(counts)
             surveyed.append(SurveyedChunk(reader, counts.read, counts.marks, counts.without_gaps().marks, cached))
-            for name in counts.tallies.keys() & reader.positions.keys():
-                seen[reader.table][name].add(counts.tallies[name])
+            add_tallies(seen[reader.table], counts.tallies)
         return (total, surveyed), seen
 
 

@@ -8,7 +8,7 @@ from biasreport.data.rows.rows import FREE, TEST, VALIDATION
 from biasreport.data.rows.survey import Survey
 from biasreport.data.split.order import GroupOrder, Order, RowOrder, in_random_order, order_groups
 from biasreport.data.split.plan import BLOCKS, FEW_ROWS, Fold, Method, Plan
-from biasreport.data.split.replicates import find_replicates
+from biasreport.data.split.replicates import Replicates
 from biasreport.data.split.shares import block_starts, fold_ends, share_freely, share_in_order
 from biasreport.data.split.units import MARKED_UNITS, Units
 from biasreport.errors import InputError
@@ -23,31 +23,30 @@ MOST_DEFAULT_REPEATS = 5
 SCORED_ROWS = 250  # by default, folds are repeated until about so many rows are scored
 
 _NO_PART = -1
-_KEY = ("split", "validation")
+_VALIDATION_KEY = ("split", "validation")
 
 
-def plan_split(split: Split, survey: Survey, seed: int, *, is_calibration: bool) -> Plan:
-    """The plan for this split of the surveyed rows."""
-    return _Planner(split, survey, seed, is_calibration=is_calibration).plan()
+def plan_split(split: Split, survey: Survey, seed: int, replicates: Replicates | None) -> Plan:
+    """Plans this split of the surveyed rows."""
+    return _Planner(split, survey, seed, replicates).plan()
 
 
 class _Planner:
     """The test share is cut from the end of the order. The free rows before it are the pool, from which folds come."""
 
-    def __init__(self, split: Split, survey: Survey, seed: int, *, is_calibration: bool) -> None:
+    def __init__(self, split: Split, survey: Survey, seed: int, replicates: Replicates | None) -> None:
         self.kept = survey.counts.kept
         self.used = survey.counts.used
         self.free = int(self.kept.marks[FREE])
         self.seed = seed
         self.split = split
-        self.is_calibration = is_calibration
-        self.replicates = find_replicates(survey, split, is_calibration=is_calibration)
+        self.replicates = replicates
         self.is_grouped = bool(split.group or self.replicates)
         self.order = self._order()
         self.bounds = self.order.bounds() if isinstance(self.order, GroupOrder) else None
         self.groups = self.free if self.bounds is None else len(self.bounds) - 1  # a row on its own counts as one
 
-        is_loo = split.validation == "loo" or (split.validation is None and is_calibration)
+        is_loo = split.validation == "loo"
         has_fold_column = isinstance(split.validation, FromColumn) and split.validation.equals is None
         has_few = self.free <= FEW_ROWS or self.groups <= (MAX_FOLDS if is_loo else FEW_GROUPS)
         self.each_is_a_unit = has_few and not has_fold_column
@@ -56,7 +55,7 @@ class _Planner:
 
         test, test_rows = self._test()
         self.pool = self.free - test_rows
-        validation = "loo" if is_loo else self._validation()
+        validation = self._validation()
         self.split = split.model_copy(update={"test": test, "validation": validation})
 
     def plan(self) -> Plan:
@@ -87,7 +86,7 @@ class _Planner:
         others = self.used - given
         # Under `time`, no free row is later than a given validation set.
         is_out_of_time = self.split.time and isinstance(self.split.validation, FromFile | FromColumn)
-        if others < TEST_FROM_ROWS or self.is_calibration or is_out_of_time:
+        if others < TEST_FROM_ROWS or is_out_of_time:
             return "none", 0
         # A share that is typed counts the given validation rows too, so it cannot stand for this default.
         return None if given else DEFAULT_TEST_SHARE, _rows_of(DEFAULT_TEST_SHARE, others)
@@ -132,7 +131,7 @@ class _Planner:
 
     def _fold_for_each_group(self) -> Plan:
         if self.groups > MAX_FOLDS:
-            raise InputError(f"one fold per group is over the limit of {MAX_FOLDS:,}. Use folds", _KEY)
+            raise InputError(f"one fold per group is over the limit of {MAX_FOLDS:,}. Use folds", _VALIDATION_KEY)
         units = self._units([self.pool], trained_parts=1)
         pooled = np.flatnonzero(~self._is_test(units.lengths))
         return self._plan(units, [np.arange(units.count) == unit for unit in pooled], "folds")
@@ -141,7 +140,7 @@ class _Planner:
         codes = np.array(sorted(self.kept.folds))
         if not 2 <= len(codes) <= MAX_FOLDS:
             problem = f"the column has {counted(len(codes), 'value')}, and folds need 2 to {MAX_FOLDS:,}"
-            raise InputError(f"{problem}. Add `equals`", _KEY)
+            raise InputError(f"{problem}. Add `equals`", _VALIDATION_KEY)
         units = self._units([self.pool], trained_parts=1, fold_codes=codes)
         fold = np.arange(units.count) // len(units.starts)
         return self._plan(units, [fold == n for n in range(len(codes))], "folds")
@@ -199,7 +198,7 @@ class _Planner:
         if self.bounds is not None:
             have += f" in {counted(self.groups, 'separate period' if self.split.time else 'group')}"
         remedy = "Add rows, use fewer folds or a smaller share, or set `validation: none` and `test: none`"
-        raise InputError(f"this split needs more than the {have}. {remedy}", _KEY)
+        raise InputError(f"this split needs more than the {have}. {remedy}", _VALIDATION_KEY)
 
 
 def _rows_of(part: object, rows: int) -> int:

@@ -77,7 +77,7 @@ def test_batches_agree_with_the_whole():
     values = np.array([-999.0] * 30 + POSITIVE + [9999.0])
     merged = Extremes()
     for batch in np.array_split(values, 4):
-        merged.add(Extremes.of(batch))
+        merged += Extremes.of(batch)
     assert merged.codes() == Extremes.of(values).codes() == (-999, 9999)
 
 

@@ -6,14 +6,13 @@ from workbench import table, write
 
 from biasreport import InputError
 from biasreport.data.evidence import duplicates, subjects
-from biasreport.data.readers import memory, records, text_chunks
+from biasreport.data.readers import memory, records
 
 WHOLE = {"validation": "none", "test": "none"}
 
 
 def test_every_row_is_found_on_its_line_and_can_be_excluded(opened, all_rows, monkeypatch):
-    for module in (records, text_chunks):
-        monkeypatch.setattr(module, "BATCH_BYTES", 3000)
+    monkeypatch.setattr(records, "BATCH_BYTES", 3000)
     lines = ["# an export", "x,z,y"]
     for number in range(3, 2000):
         lines.append({0: "", 1: f",1,{number}", 2: f"1,-1,{number}"}.get(number % 13, f"{number},1,{number}"))

@@ -10,7 +10,7 @@ import pytest
 from read_back import read_file, refusal
 from workbench import write
 
-from biasreport.data.readers import records, text_chunks
+from biasreport.data.readers import records
 
 SIGNAL = [["[Signal]"], ["Well", "Cycle", "Height"], *[[n % 8, n, n / 4] for n in range(40)], []]
 RESULTS = [["[Results]"], ["Task", "x", "y"], *[["standard", n, n % 7 + 0.5] for n in range(400)], []]
@@ -32,8 +32,7 @@ def saved(rows, form):
 @pytest.mark.parametrize("form", ["\t", ",", ";gz", "xlsx"])
 @pytest.mark.parametrize("above, below", [(SIGNAL, WIDER), (WIDER, SIGNAL), (SIGNAL, [])], ids=range(3))
 def test_the_message_gives_the_lines_that_read_the_table(monkeypatch, form, above, below):
-    for module in (records, text_chunks):
-        monkeypatch.setattr(module, "BATCH_BYTES", 1000)
+    monkeypatch.setattr(records, "BATCH_BYTES", 1000)
     path = saved(above + RESULTS + below, form)
     message = refusal(read_file, path, ["x", "y"])
     lines = {key: int(number) for key, number in re.findall(r"(from|to): (\d+)", message)}

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import biasreport
-from biasreport.data.readers import delimited, records, text_chunks
+from biasreport.data.readers import delimited, records
 
 X = [1.5, 2.25, 3.0, 4.75, 5.5, 7.25, 8.0, 9.5]
 Y = [4.25, 5.5, 7.25, 10.5, 12.25, 15.0, 17.5, 20.25]
@@ -221,7 +221,6 @@ def test_garbled_names_point_to_the_encoding(fit):
 def small_blocks(monkeypatch):
     """A file of a few kilobytes is then cut up as one of many megabytes is."""
     monkeypatch.setattr(records, "BATCH_BYTES", 1000)
-    monkeypatch.setattr(text_chunks, "BATCH_BYTES", 1000)
     monkeypatch.setattr(delimited, "SAMPLE_BYTES", 1000)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from read_back import read_text
 
-from biasreport.data.readers import records, text_chunks
+from biasreport.data.readers import records
 
 GROUPS = {"North": [(1.5, 20), (2.5, 31), (4.0, 17)], "South": [(3.0, 12), (5.5, 40)], "East": [(7.0, 9), (1.0, 14)]}
 ROWS = [(name, x, y) for name, group in GROUPS.items() for x, y in group]
@@ -59,7 +59,6 @@ def test_the_statistics_of_each_group_are_left_out():
 
 def test_subtotals_far_down_a_long_file(monkeypatch):
     monkeypatch.setattr(records, "BATCH_BYTES", 1000)
-    monkeypatch.setattr(text_chunks, "BATCH_BYTES", 1000)
     group = [("a", n, 2 * n) for n in range(400)]
     total = [("a Total", 79800, 159600)]
     assert kept(group + total + group + total + group) == group * 3

@@ -53,7 +53,9 @@ def test_gaps_are_in_no_range_and_are_no_level(opened):
 
 def test_experiments_add_their_own_features(opened):
     table(**with_gaps(0), note=[f"n{n}" for n in range(200)])
-    dataset = opened(features=["b"], log=[], says={"named_features": ["NOTE", "1", "y", "nothing"]})
+    dataset = opened(
+        features=["b"], log=[], says={"experiments": [{"name": "e", "features": ["NOTE", "1", "y", "nothing"]}]}
+    )
     assert (dataset.default_features, dataset.features) == (["b"], ["b", "note", "a"])
     assert dataset.column_named("1", ("k",)) == "a" and dataset.survey.kinds["note"] == "category"
     for name, message in (("y", "is the target"), ("nothing", "no column")):
@@ -66,7 +68,7 @@ def test_experiments_add_their_own_features(opened):
 def test_text_of_many_levels(opened, taken):
     levels = {"most": 1000, "fewest": 51, "too_many": 1001, "ordinary": 50}
     table(**{name: [f"v{n % count}" for n in range(4100)] for name, count in levels.items()}, y=np.arange(4100))
-    dataset = opened(says={"takes_many_levels": taken})
+    dataset = opened(says={"defaults": {"model": "trees" if taken else "polynomial"}})
     assert dataset.many_levels == ["most", "fewest"]
     assert dataset.default_features == (["most", "fewest", "ordinary"] if taken else ["ordinary"])
     assert list(dataset.skipped) == (["too_many"] if taken else ["most", "fewest", "too_many"])
@@ -112,6 +114,6 @@ def test_a_target_of_all_nines_may_be_real(opened, keys):
 def test_private_data_uses_many_levels_only_by_name(opened, patient, keys):
     data = {"patient": [patient.format(n % 51) for n in range(408)], "x": np.arange(408.0), "y": np.arange(408.0)}
     assert opened(data, **keys).features == ["patient", "x"]
-    dataset = opened(data, report={"points": False}, **keys)
+    dataset = opened(data, says={"report": {"points": False}}, **keys)
     assert dataset.features == ["x"] and not dataset.many_levels and "points: false" in dataset.skipped["patient"]
-    assert opened(data, report={"points": False}, features=["patient"], **keys).features == ["patient"]
+    assert opened(data, says={"report": {"points": False}}, features=["patient"], **keys).features == ["patient"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-CALIBRATION = {"is_calibration": True}
+CALIBRATION = {"calibration": True}
 
 
 def readings(repeats):
