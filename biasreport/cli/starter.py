@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from biasreport.data.columns.formats import glance
+from biasreport.data.columns.identifiers import is_named_like_counter
 from biasreport.data.readers import find_files, open_table
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.names import find_column
@@ -24,8 +25,7 @@ from biasreport.workers import Workers
 MOST_LISTED = 200
 MOST_NAMED_IN_AN_ERROR = 60
 GLANCED_ROWS = 5000
-_NUMBERS_THE_ROWS = re.compile(r"(\w+[_ ])?id|(lfd\.? ?)?n[or]\.?|index|row(names)?|#", re.IGNORECASE)
-_NUMBERS_THE_READINGS = re.compile(r"rep(licate|eat)?|run|inj(ection)?|level|std|vial|well", re.IGNORECASE)
+_NUMBERS_THE_STANDARDS = re.compile(r"level|std|vial|well", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ def write_starter(
     kinds = _kinds(table, reading)
     target = find_column(table, target, ("target",)) if target else _likely_target(table, kinds)
     given = reading.model_dump(exclude_defaults=True, exclude={"path", "target"})
-    if "features" not in given:
-        given |= _choice_of_features(table, kinds, target, reading, is_calibration=is_calibration)
+    if is_calibration and "features" not in given and not reading.derive:
+        given |= _known_values(table, kinds, target, reading)
     starter = Starter(data, path, target, kinds, given, has_split=bool(held_out), is_calibration=is_calibration)
 
     loaded = parse_spec(starter.text().encode(), path, "No spec was written (change a key with --set)")
@@ -98,10 +98,11 @@ def write_starter(
 
 
 def _kinds(table: Table, reading: DatasetSpec) -> dict[str, str]:
-    tallies = glance(table, {name: n for n, name in enumerate(table.columns)}, reading, rows=GLANCED_ROWS)
+    tallies = glance(table, table.positions, reading, rows=GLANCED_ROWS)
     if not tallies:
         raise InputError(f"{table.label}: there is a header but no rows. Check the file.")
-    return {name: str(tally.kind) for name, tally in tallies.items()} | dict.fromkeys(table.unnamed, "unnamed")
+    kinds = {name: "id" if tally.is_id else tally.kind for name, tally in tallies.items()}
+    return kinds | dict.fromkeys(table.unnamed, "unnamed")
 
 
 def _likely_target(table: Table, kinds: dict[str, str]) -> str:
@@ -112,20 +113,12 @@ def _likely_target(table: Table, kinds: dict[str, str]) -> str:
     return "y" if "y" in numeric else numeric[-1]
 
 
-def _choice_of_features(
-    table: Table, kinds: dict[str, str], target: str, reading: DatasetSpec, *, is_calibration: bool
-) -> dict[str, list[str]]:
-    """Leaves out the columns that number the rows. A calibration names its one feature, so that more may be logged."""
+def _known_values(table: Table, kinds: dict[str, str], target: str, reading: DatasetSpec) -> dict[str, list[str]]:
+    """A calibration names its one feature, so that more columns may be logged later."""
     taken = {table.columns[n] for name in (*reading.exclude, reading.weights or target) for n in table.matching(name)}
-    free = [name for name in table.features or kinds if name != target and name not in taken]
-    if is_calibration:
-        numeric = [name for name in free if kinds[name] == "number"]
-        known = [name for name in numeric if not _NUMBERS_THE_ROWS.fullmatch(name)] or numeric
-        known = [name for name in known if not _NUMBERS_THE_READINGS.fullmatch(name)] or known
-        return {"features": known} if known and not reading.derive else {}
-    counters = [name for name in free if _NUMBERS_THE_ROWS.fullmatch(name)]
-    has_others = any(kinds[name] in ("number", "category") for name in free if name not in counters)
-    return {"exclude": [*reading.exclude, *counters]} if counters and has_others else {}
+    numeric = [name for name in table.features or kinds if kinds[name] == "number" and name not in {target, *taken}]
+    known = [name for name in numeric if not is_named_like_counter(name) and not _NUMBERS_THE_STANDARDS.fullmatch(name)]
+    return {"features": known or numeric} if numeric else {}
 
 
 def _from_spec(data: str, spec: Path) -> str:

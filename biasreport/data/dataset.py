@@ -18,8 +18,9 @@ from biasreport.data.rows.names import find_column, with_columns
 from biasreport.data.rows.roles import Roles, assign_roles
 from biasreport.data.rows.survey import Survey, survey
 from biasreport.data.sources import Locate, open_tables
-from biasreport.data.split.plan import Plan
+from biasreport.data.split.plan import Plan, Together
 from biasreport.data.split.planner import plan_split
+from biasreport.data.split.related import RelatedRows, find_related
 from biasreport.data.split.replicates import find_replicates
 from biasreport.errors import Key
 from biasreport.spec.reading import Reading
@@ -32,12 +33,39 @@ _ROWS_SEARCHED_FOR_A_DATE = 30
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """The rows of a run: what they hold, how they are split, and the means to pass over them."""
+class SurveyedRows:
+    """The rows of a run, before they are split."""
 
+    spec: Spec  # with the parts of the split that its files or its kind bring
     tables: list[Table]
     roles: Roles
     survey: Survey
+    related: RelatedRows | None  # sets of rows with equal features, whether or not a plan keeps them together
+
+    def split(self, together: Together | None, workers: Workers) -> "Dataset":
+        """Splits the rows as the spec asks, and so that these stay together."""
+        spec, tables, roles, found = self.spec, self.tables, self.roles, self.survey
+        features = found.columns.features
+        categorical = [n for n, name in enumerate(features) if found.columns.kinds[name] == "category"]
+        with blaming_gaps(found.counts, roles.target):
+            plan = plan_split(spec.split, found, spec.seed, together)
+        passes = Passes(found, plan, workers)
+        profile = profile_rows(passes, plan, len(features), categorical)
+        if roles.fold_column:  # the test share may have taken a whole fold
+            plan = replace(plan, folds=[fold for fold in plan.folds if profile.rows[fold.validation].any()])
+        with blaming_gaps(found.counts, roles.target):
+            check_split(plan, profile, roles.target, len(features))
+
+        subjects = find_subjects(tables, roles, found, profile, spec.dataset)
+        if subjects:
+            profile = replace(profile, sample=replace(profile.sample, subjects=np.array(list(subjects.values()))))
+        return Dataset(spec, tables, roles, found, self.related, plan, profile, passes, subject_columns=list(subjects))
+
+
+@dataclass(frozen=True)
+class Dataset(SurveyedRows):
+    """The rows of a run: what they hold, how they are split, and the means to pass over them."""
+
     plan: Plan
     profile: Profile
     passes: Passes
@@ -114,28 +142,15 @@ def open_dataset(spec: Spec, locate: Locate, workers: Workers, table: object | N
     """Reads, checks and splits a spec's rows. A `table` in memory takes the place of `dataset.path`."""
     tables, split = open_tables(spec, locate, table)
     defaults = split_defaults(spec.calibration)
-    split = defaults.fill(split)
-    spec = spec.model_copy(update={"split": split})
+    spec = spec.model_copy(update={"split": defaults.fill(split)})
     roles = _with_unused_date(assign_roles(spec, tables[0]), tables[0], spec.dataset)
     tables = [replace(each, categorical=roles.as_levels(tables[0].categorical)) for each in tables]
     found = survey(tables, roles, spec, workers)
-    check_survey(tables[0].label, roles, found, split)
-    with blaming_gaps(found.counts, roles.target):
-        plan = plan_split(split, found, spec.seed, find_replicates(found, split, defaults))
-
-    passes = Passes(found, plan, workers)
-    features = found.columns.features
-    categorical = [n for n, name in enumerate(features) if found.columns.kinds[name] == "category"]
-    profile = profile_rows(passes, plan, len(features), categorical)
-    if roles.fold_column:  # the test share may have taken a whole fold
-        plan = replace(plan, folds=[fold for fold in plan.folds if profile.rows[fold.validation].any()])
-    with blaming_gaps(found.counts, roles.target):
-        check_split(plan, profile, roles.target, len(features))
-
-    subjects = find_subjects(tables, roles, found, profile, spec.dataset)
-    if subjects:
-        profile = replace(profile, sample=replace(profile.sample, subjects=np.array(list(subjects.values()))))
-    return Dataset(tables, roles, found, plan, profile, passes, subject_columns=list(subjects))
+    check_survey(tables[0].label, roles, found, spec.split)
+    replicates = find_replicates(found, spec.split, defaults)
+    related = None if replicates else find_related(tables, roles, found, spec.split)
+    rows = SurveyedRows(spec, tables, roles, found, related)
+    return rows.split(related if related and related.agree_elsewhere else replicates, workers)
 
 
 def _with_unused_date(roles: Roles, table: Table, reading: Reading) -> Roles:

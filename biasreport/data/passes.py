@@ -11,8 +11,7 @@ import pyarrow as pa
 
 from biasreport.data.rows.rows import FREE, Rows
 from biasreport.data.rows.survey import Survey, SurveyedChunk
-from biasreport.data.split.plan import Plan
-from biasreport.data.split.replicates import Replicates
+from biasreport.data.split.plan import Plan, Together
 from biasreport.data.split.units import Units
 from biasreport.errors import InputError
 from biasreport.workers import Workers
@@ -39,7 +38,7 @@ class _Source:
 
     surveyed: SurveyedChunk
     units: Units
-    replicates: Replicates | None
+    together: Together | None
     rows_before: int
     free_before: int
 
@@ -51,8 +50,8 @@ class _Source:
         for rows in self.surveyed.rows():
             if start + len(rows) > end:
                 raise self._changed()
-            if self.replicates:
-                rows = self.replicates.grouped(rows)
+            if self.together:
+                rows = self.together.grouped(rows)
             index = np.arange(start, start + len(rows))
             yield PlacedRows(**rows.arrays(), index=index, unit=self.units.of(rows, free_before))
             start += len(rows)
@@ -73,7 +72,7 @@ class Passes:
         rows_before = free_before = 0
         for surveyed in survey.chunks:
             if surveyed.marks.any():
-                self._sources.append(_Source(surveyed, plan.units, plan.replicates, rows_before, free_before))
+                self._sources.append(_Source(surveyed, plan.units, plan.together, rows_before, free_before))
             rows_before += int(surveyed.marks.sum())
             free_before += int(surveyed.marks[FREE])
         self._in_memory = list(workers.local(_all_batches, self._sources)) if survey.in_memory else None

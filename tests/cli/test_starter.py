@@ -9,11 +9,11 @@ from workbench import table, wave
 import biasreport
 
 
-def test_row_numbers_are_excluded_and_many_levels_are_kept(cli):
+def test_an_id_is_skipped_and_many_levels_are_kept(cli):
     table(id=range(300), **wave(300), town=[f"town {n % 60}" for n in range(300)], note=[f"n{n}" for n in range(300)])
     cli("init", "data.csv")
     text = Path("data.yaml").read_text(encoding="utf-8")
-    assert yaml.safe_load(text)["dataset"] == {"path": "data.csv", "target": "y", "exclude": ["id"]}
+    assert yaml.safe_load(text)["dataset"] == {"path": "data.csv", "target": "y"} and "id (an ID: skipped)" in text
     assert "features: [x, town]" in text and "note (text with many levels: skipped)" in text
     assert "from x, town;" in cli("validate", "data.yaml").out
 

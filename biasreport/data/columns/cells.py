@@ -45,6 +45,7 @@ class Format:
     holds_times: bool = False  # such as 1:00:55, which are days even where a number is wanted
     case_sensitive: bool = False
     na_is_level: bool = False
+    may_be_id: bool = False  # by its name
     is_categorical: bool = False  # by its type or by the spec, so that even numbers are levels
 
     @property

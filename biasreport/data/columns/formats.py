@@ -8,6 +8,7 @@ from functools import reduce
 
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.dates import Clock, DateStyle, year_of
+from biasreport.data.columns.identifiers import is_named_like_id
 from biasreport.data.columns.levels import are_codes_like_na, case_carries_meaning
 from biasreport.data.columns.missing_codes import ENOUGH_VALUES
 from biasreport.data.columns.spelling import sure_winner
@@ -48,14 +49,14 @@ class Trained:
 
 def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int = GLANCE_ROWS) -> dict[str, Tally]:
     """Tallies a table's first rows."""
-    numeric = table.numeric - table.categorical
+    numeric = {name for name in table.numeric - table.categorical if not is_named_like_id(name)}
     unknown = {name: position for name, position in positions.items() if name not in numeric}
     with reading_errors(table.label):
         batch = table.first_batch(list(unknown.values())) if unknown else []
         first = {name: cells[:rows] for name, cells in zip(unknown, batch, strict=False)}
         tallies = {}
         for name, cells in first.items():
-            form = Format(reading.missing, is_categorical=name in table.categorical)
+            form = Format(reading.missing, may_be_id=is_named_like_id(name), is_categorical=name in table.categorical)
             tallies[name] = read_column(cells, "number", form)[1]
         for name, form in choose_formats([table], reading, [tallies], first)[0].items():
             if form.decimal != "." or form.unit:
@@ -136,6 +137,7 @@ def choose_formats(
                 decimal=polls.decimal(table, name) or ".",
                 dates=replace(shared.dates, day_first=bool(polls.day_first(table, name))),
                 unit_in_every_cell=bool(own_unit) and not is_currency(own_unit),
+                may_be_id=is_named_like_id(name),
                 is_categorical=name in tables[0].categorical,
             )
     return formats

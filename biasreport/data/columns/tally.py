@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from biasreport.data.columns import cells, spelling
 from biasreport.data.columns.dates import CLOCK_SHAPES, NO_CLUES, DateClues, looks_like_date
+from biasreport.data.columns.identifiers import NEARLY_ALL
 from biasreport.data.columns.levels import are_numbered_codes, case_carries_meaning
 from biasreport.data.columns.missing_codes import NO_EXTREMES, Extremes
 from biasreport.data.columns.units import column_unit, split_unit
@@ -35,6 +36,7 @@ class Tally:
     gaps: int = 0
     gaps_or_levels: int = 0  # such as None: missing among numbers, and levels among words
     is_categorical: bool = False  # by its format, whatever it holds
+    distinct_ids: int = 0  # summed over the batches without fractions, in a column that may be an ID
     variety: int = 0  # in the batch where it is greatest: distinct numbers less distinct words
     dated: int = 0  # of the words looked at: dates less other words
     levels: Counter[str] = field(default_factory=Counter)  # only the first thousands
@@ -51,6 +53,7 @@ class Tally:
             gaps=self.gaps + later.gaps,
             gaps_or_levels=self.gaps_or_levels + later.gaps_or_levels,
             is_categorical=self.is_categorical or later.is_categorical,
+            distinct_ids=self.distinct_ids + later.distinct_ids,
             variety=max(self.variety, later.variety),
             dated=self.dated + later.dated,
             levels=self.levels + later.levels if len(self.levels) <= cells.MOST_LABELS else self.levels,
@@ -75,6 +78,11 @@ class Tally:
     def distinct_levels(self) -> int:
         """How many levels the column has: exact up to `MOST_LEVELS`, and one more than that for any beyond."""
         return min(len(self.spellings()), cells.MOST_LEVELS + 1)
+
+    @property
+    def is_id(self) -> bool:
+        """Whether the column is named like an ID, and holds whole numbers or text that are nearly all distinct."""
+        return self.distinct_ids >= NEARLY_ALL * self.filled > 0
 
     @property
     def kind(self) -> Kind:
@@ -167,6 +175,8 @@ def _tally_numbers(column: pa.Array, parsed: cells.Parsed, form: cells.Format) -
         tally.extremes = Extremes.of(parsed.values)
     if not cells.is_number_type(column):
         tally.votes = _decimal_votes(cells.texts(column), with_units=bool(tally.unit))
+    if form.may_be_id and tally.filled and not (np.floor(parsed.values) < parsed.values).any():
+        tally.distinct_ids = pc.count_distinct(column).as_py()
     if words:
         _count_words(column, form, parsed, tally)
     return tally

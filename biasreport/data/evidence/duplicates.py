@@ -5,15 +5,13 @@ twins about as readily as twins, however the columns depend on each other. Copyi
 """
 
 import math
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-import pyarrow as pa
 
 from biasreport.data.columns import cells
-from biasreport.data.evidence.rereading import shared_columns, used_cells
+from biasreport.data.evidence.rereading import Cells, cell_hashes, first_cells, shared_columns, used_cells
 from biasreport.data.profile import Profile, hashed_share
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.hashing import hash_limit, is_drawn, mixed
@@ -23,11 +21,8 @@ TIMES_NEAR_TWINS = 10  # twins must be so many times as common as the near twins
 TIMES_INDEPENDENT = 20  # and as they would be if the columns were independent
 MOST_COPIES = 5  # rows that occur more often than this on average are the cells of a coarse table
 FEWEST_DISTINCT_ROWS = 20  # no more than this are standards or doses
-_JUDGED_CELLS = 1_000_000  # chance is judged on the first rows, up to about so many cells
 _MOST_ROWS_A_FINE_VALUE = 3
 _ODD_GAPS = 2  # so many gaps may be smaller than a column's step, since a few values may have more digits
-
-Cells = list[pa.Array]  # a batch's columns
 
 
 def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) -> int:
@@ -39,14 +34,14 @@ def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) 
     if not most_twins or not names:
         return 0
     batches = used_cells(tables, survey, names)
-    first_batches = list(_first_cells(batches))
+    first_batches = list(first_cells(batches))
     formats = [survey.formats[0].get(name, cells.Format()) for name in names]
     by_chance = math.comb(rows, 2) * _highest_share_of_twins(first_batches, formats)
     if most_twins <= by_chance:  # so a tall table of coarse columns is not read again
         return 0
     drawn = []
     for batch in chain(first_batches, batches):
-        hashes = mixed(_cell_hashes(batch).sum(axis=0))
+        hashes = mixed(cell_hashes(batch).sum(axis=0))
         drawn.append(hashes[is_drawn(hashes, hash_limit(share))])
     hashes = np.concatenate(drawn)
     distinct = len(np.unique(hashes))
@@ -56,18 +51,9 @@ def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) 
     return round((len(hashes) - distinct) / share)
 
 
-def _first_cells(batches: Iterator[Cells]) -> Iterator[Cells]:
-    taken = 0
-    for batch in batches:
-        yield batch
-        taken += len(batch) * len(batch[0])
-        if taken >= _JUDGED_CELLS:
-            return
-
-
 def _highest_share_of_twins(batches: Sequence[Cells], formats: Sequence[cells.Format]) -> float:
     """The highest share of all pairs of rows that could be twins by chance, judged on these batches."""
-    hashes = np.hstack([_cell_hashes(batch) for batch in batches])
+    hashes = np.hstack([cell_hashes(batch) for batch in batches])
     whole_rows = hashes.sum(axis=0)
     twins = _pairs(whole_rows)
     near_twins = 0
@@ -101,16 +87,3 @@ def _pairs(hashes: np.ndarray) -> int:
     ordered = np.sort(hashes)
     repeats = np.unique(ordered[1:][ordered[1:] == ordered[:-1]], return_counts=True)[1]
     return int((repeats * (repeats + 1) // 2).sum())
-
-
-def _cell_hashes(batch: Cells) -> np.ndarray:
-    """(columns, rows). A hash depends on the column too, so that a row's hash can be the sum of its cells'."""
-    return np.array([mixed(_value_hashes(column) + np.uint64(n)) for n, column in enumerate(batch, 1)])
-
-
-def _value_hashes(column: pa.Array) -> np.ndarray:
-    if cells.is_number_type(column):
-        return mixed(cells.floats(column))
-    texts, index = cells.distinct(column)
-    checksums = [zlib.crc32((text or "").strip().encode()) for text in texts.to_pylist()]
-    return mixed(np.array(checksums, np.uint64))[index]

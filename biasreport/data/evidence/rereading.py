@@ -1,13 +1,20 @@
 """Reads the used rows again, for where they are in their file or for columns that the run did not need."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from biasreport.data.columns.arrow import flagged
+from biasreport.data.columns.arrow import flagged, floats
+from biasreport.data.columns.cells import distinct, is_number_type
 from biasreport.data.readers.table import Table, reading_errors
+from biasreport.data.rows.hashing import mixed
 from biasreport.data.rows.survey import Survey, SurveyedChunk
+
+JUDGED_CELLS = 1_000_000  # chance is judged on the first rows, up to about so many cells
+
+Cells = list[pa.Array]  # a batch's columns
 
 
 def rows_in_chunk(surveyed: SurveyedChunk) -> np.ndarray:
@@ -25,7 +32,7 @@ def rows_in_chunk(surveyed: SurveyedChunk) -> np.ndarray:
     return np.concatenate(found)
 
 
-def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) -> Iterator[list[pa.Array]]:
+def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) -> Iterator[Cells]:
     """The cells of the used rows in these columns, a batch at a time. Every table must have the columns."""
     for surveyed in survey.chunks:
         if not surveyed.marks.any():
@@ -45,3 +52,26 @@ def shared_columns(tables: Sequence[Table]) -> list[str]:
     """The columns that every table has."""
     in_all = set.intersection(*(set(table.columns) for table in tables))
     return [name for name in tables[0].columns if name in in_all]
+
+
+def first_cells(batches: Iterator[Cells]) -> Iterator[Cells]:
+    """Takes as many of the batches as are needed to judge chance."""
+    taken = 0
+    for batch in batches:
+        yield batch
+        taken += len(batch) * len(batch[0])
+        if taken >= JUDGED_CELLS:
+            return
+
+
+def cell_hashes(batch: Cells) -> np.ndarray:
+    """Hashes each cell, as (columns, rows). The column counts too, so that a row's hash can be its cells' sum."""
+    return np.array([mixed(_value_hashes(column) + np.uint64(n)) for n, column in enumerate(batch, 1)])
+
+
+def _value_hashes(column: pa.Array) -> np.ndarray:
+    if is_number_type(column):
+        return mixed(floats(column))
+    texts, index = distinct(column)
+    checksums = [zlib.crc32((text or "").strip().encode()) for text in texts.to_pylist()]
+    return mixed(np.array(checksums, np.uint64))[index]

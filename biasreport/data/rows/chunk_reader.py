@@ -107,7 +107,7 @@ class ChunkReader:
             y=self._values(batch, roles.target),
             mark=self._marks(batch),
             weight=self._optional(batch, roles.weights),
-            group=self._optional(batch, roles.split.get("group")),
+            group=batch.values(roles.split["group"], "category") if "group" in roles.split else None,
             time=self._optional(batch, roles.split.get("time") or self.columns.clock),
             fold=self._optional(batch, roles.fold_column),
         )

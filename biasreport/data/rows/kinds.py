@@ -55,6 +55,8 @@ def decide_kinds(roles: Roles, tallies: Mapping[str, Tally]) -> ColumnKinds:
 def _why_skipped(roles: Roles, kind: Kind, tally: Tally) -> str | None:
     if roles.chosen:
         return None
+    if tally.is_id:
+        return "an ID"
     is_category = kind == "category" or _has_many_levels(tally)
     if roles.is_private and is_category and tally.distinct_levels > MOST_AUTOMATIC_LEVELS:
         return f"a category of over {MOST_AUTOMATIC_LEVELS} levels, under `points: false`"
@@ -81,6 +83,6 @@ def _kind_for_role(roles: Roles, name: str, found: Kind) -> Kind:
         return "number" if found == "number" else "date"
     if name in (roles.target, roles.weights, *roles.log):
         return "number"
-    if name in roles.categorical or name in roles.split.values():
+    if name in roles.categorical or name in roles.only_split:
         return "category"
     return found

@@ -32,6 +32,7 @@ class Roles:
     labels: dict[str, str]
     derived: dict[str, ColumnFormula]  # each after those that it is computed from
     where: ColumnFormula | None
+    uses_defaults: bool  # whether some experiment names no features of its own
     takes_many_levels: bool  # whether some model uses text of many levels without being told to
     is_private: bool  # then no such column is used unless it is named, since a model names its levels
     date: str | None = None  # a column of dates that has no other role, read to see whether rows follow each other
@@ -53,10 +54,15 @@ class Roles:
         """The column each of whose values is a validation fold."""
         return None if "validation" in self.marks else self.split.get("validation")
 
+    @cached_property
+    def only_split(self) -> set[str]:
+        """The columns that the split names, and that are no features."""
+        return set(self.split.values()).difference(self.candidates, self.of_experiments)
+
     def as_levels(self, typed: frozenset[str]) -> frozenset[str]:
         """The columns whose values are levels even if they are numbers. `typed` are those that the table says so of."""
         amounts = {self.target, self.weights, self.split.get("time"), *self.log}
-        return typed.union(self.categorical, self.split.values()).difference(amounts)
+        return typed.union(self.categorical, self.only_split).difference(amounts)
 
     def refuse_as_feature(self, name: str, key: Key) -> None:
         """Raises an error if the column has a role that a feature cannot have too."""
@@ -85,6 +91,8 @@ def assign_roles(spec: Spec, table: Table) -> Roles:
     else:
         taken = {target, weights, *split.values(), *excluded}
         free = [name for name in [*(table.features or table.columns), *dataset.derive] if name not in taken]
+        if not free and "group" in split:
+            free = [split["group"]]
         passed_over = _passed_over(free, table, target, derived)
         candidates = [name for name in free if name not in passed_over]
     of_experiments = [
@@ -106,6 +114,7 @@ def assign_roles(spec: Spec, table: Table) -> Roles:
         labels={find_column(named, name, ("dataset", "labels", name)): text for name, text in dataset.labels.items()},
         derived=derived,
         where=ColumnFormula.of(dataset.where, named, ("dataset", "where")) if dataset.where else None,
+        uses_defaults=not all(each.named_features for each in spec.experiments),
         takes_many_levels=spec.takes_many_levels,
         is_private=not spec.report.points,
     )
@@ -142,7 +151,7 @@ def _weights(text: str, table: Table) -> tuple[str, ColumnFormula | None]:
 def _other_role(name: str, target: str, weights: str | None, split: dict[str, str]) -> str | None:
     if name == target:
         return "the target"
-    if name == split.get("time"):  # naming it as a feature is how to fit a trend
+    if name in (split.get("time"), split.get("group")):  # a trend is fitted so, and new specimens are predicted so
         return None
     if name == weights:
         return "`weights`"

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from biasreport.data.split.related import RelatedRows
 from biasreport.data.split.replicates import Replicates
 from biasreport.data.split.units import Units
 from biasreport.spec.split import Split
@@ -12,6 +13,7 @@ from biasreport.spec.split import Split
 FEW_ROWS = 8000  # up to so many, each row is a unit
 BLOCKS = 30  # beyond that, the rows that are trained on make about so many units
 
+Together = Replicates | RelatedRows  # rows that were found to belong together, though the spec gives no group
 Method = Literal["folds", "holdout", "loo", "none"]
 
 
@@ -30,12 +32,22 @@ class Plan:
     split: Split  # with its defaults filled in, so that it gives this plan again
     method: Method
     units: Units
-    replicates: Replicates | None
+    together: Together | None
     sizes: np.ndarray  # rows in each unit; with a fold column, roughly
     folds: list[Fold]  # repeat after repeat. For `loo`, five folds for the curves that need some
     repeats: int
     final: np.ndarray  # the units that the selected model is fitted on
     test: np.ndarray
+
+    @property
+    def replicates(self) -> Replicates | None:
+        """The replicates that are kept together, if any are."""
+        return self.together if isinstance(self.together, Replicates) else None
+
+    @property
+    def keeps_related_together(self) -> bool:
+        """Whether rows with equal features stay on one side, by the rule for related rows."""
+        return isinstance(self.together, RelatedRows)
 
     @property
     def validated(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from biasreport.data.rows.rows import FREE, TEST, VALIDATION
 from biasreport.data.rows.survey import Survey
 from biasreport.data.split.order import GroupOrder, Order, RowOrder, in_random_order, order_groups
-from biasreport.data.split.plan import BLOCKS, FEW_ROWS, Fold, Method, Plan
+from biasreport.data.split.plan import BLOCKS, FEW_ROWS, Fold, Method, Plan, Together
 from biasreport.data.split.replicates import Replicates
 from biasreport.data.split.shares import block_starts, fold_ends, share_freely, share_in_order
 from biasreport.data.split.units import MARKED_UNITS, Units
@@ -26,23 +26,23 @@ _NO_PART = -1
 _VALIDATION_KEY = ("split", "validation")
 
 
-def plan_split(split: Split, survey: Survey, seed: int, replicates: Replicates | None) -> Plan:
+def plan_split(split: Split, survey: Survey, seed: int, together: Together | None) -> Plan:
     """Plans this split of the surveyed rows."""
-    return _Planner(split, survey, seed, replicates).plan()
+    return _Planner(split, survey, seed, together).plan()
 
 
 class _Planner:
     """The test share is cut from the end of the order. The free rows before it are the pool, from which folds come."""
 
-    def __init__(self, split: Split, survey: Survey, seed: int, replicates: Replicates | None) -> None:
+    def __init__(self, split: Split, survey: Survey, seed: int, together: Together | None) -> None:
         self.kept = survey.counts.kept
         self.used = survey.counts.used
         self.free = int(self.kept.marks[FREE])
         self.seed = seed
         self.split = split
-        self.replicates = replicates
-        self.is_grouped = bool(split.group or self.replicates)
-        self.order = self._order()
+        self.together = together
+        self.is_grouped = bool(split.group or self.together)
+        self.order = self._order(survey)
         self.bounds = self.order.bounds() if isinstance(self.order, GroupOrder) else None
         self.groups = self.free if self.bounds is None else len(self.bounds) - 1  # a row on its own counts as one
 
@@ -71,9 +71,10 @@ class _Planner:
             return self._folds(Folds(folds=max(min(DEFAULT_FOLDS, self.pool), 2)), "loo")
         return self._one_validation_set()
 
-    def _order(self) -> Order:
-        if self.replicates:
-            return order_groups(self.replicates.groups, self.split, self.seed, by_group=True)
+    def _order(self, survey: Survey) -> Order:
+        if self.together:
+            groups = self.together.groups if isinstance(self.together, Replicates) else self.together.count(survey)
+            return order_groups(groups, self.split, self.seed, by_group=True)
         if self.kept.groups:
             return order_groups(self.kept.groups.total(), self.split, self.seed, by_group=self.is_grouped)
         return RowOrder(self.free, self.seed if self.split.shuffle else None)
@@ -92,11 +93,11 @@ class _Planner:
         return None if given else DEFAULT_TEST_SHARE, _rows_of(DEFAULT_TEST_SHARE, others)
 
     def _validation(self) -> object:
-        """The value of `validation`, with its default filled in and no more folds than sets of replicates."""
+        """The value of `validation`, with its default filled in and no more folds than groups that were found."""
         validation = self.split.validation
         if validation is None:
             return self._default_folds()
-        if self.replicates and isinstance(validation, Folds):
+        if self.together and isinstance(validation, Folds):
             return validation.model_copy(update={"folds": max(min(validation.folds, self._pooled_groups()), 2)})
         return validation
 
@@ -104,7 +105,7 @@ class _Planner:
         groups = self._pooled_groups()
         most_folds = groups - 1 if self.split.time else groups  # the first period is only trained on
         folds = max(min(DEFAULT_FOLDS, most_folds), 2)
-        is_fixed = self.split.time or not self.split.shuffle or (self.replicates and folds == groups)
+        is_fixed = self.split.time or not self.split.shuffle or (self.together and folds == groups)
         repeats = 1 if is_fixed else min(math.ceil(SCORED_ROWS / max(self.pool, 1)), MOST_DEFAULT_REPEATS)
         return Folds(folds=folds, repeats=repeats)
 
@@ -131,7 +132,9 @@ class _Planner:
 
     def _fold_for_each_group(self) -> Plan:
         if self.groups > MAX_FOLDS:
-            raise InputError(f"one fold per group is over the limit of {MAX_FOLDS:,}. Use folds", _VALIDATION_KEY)
+            raise InputError(
+                f"one fold per group of related rows is over the limit of {MAX_FOLDS:,}. Use folds", _VALIDATION_KEY
+            )
         units = self._units([self.pool], trained_parts=1)
         pooled = np.flatnonzero(~self._is_test(units.lengths))
         return self._plan(units, [np.arange(units.count) == unit for unit in pooled], "folds")
@@ -184,7 +187,7 @@ class _Planner:
         else:
             folds = [Fold(~scored & ~test, scored & ~test) for scored in validated]
         final = folds[0].train if method == "holdout" else ~test
-        return Plan(self.split, method, units, self.replicates, self._sizes(units), folds, repeats, final, test)
+        return Plan(self.split, method, units, self.together, self._sizes(units), folds, repeats, final, test)
 
     def _sizes(self, units: Units) -> np.ndarray:
         codes = units.fold_codes

@@ -5,7 +5,7 @@ import pytest
 from workbench import table, write
 
 from biasreport import InputError
-from biasreport.data.evidence import duplicates, subjects
+from biasreport.data.evidence import rereading, subjects
 from biasreport.data.readers import memory, records
 
 WHOLE = {"validation": "none", "test": "none"}
@@ -70,7 +70,7 @@ def test_copies_are_found_among_coarse_features_when_the_target_is_fine(opened):
 
 
 def test_a_table_pasted_twice_is_found_beyond_the_judged_rows(opened, monkeypatch):
-    monkeypatch.setattr(duplicates, "_JUDGED_CELLS", 900)
+    monkeypatch.setattr(rereading, "JUDGED_CELLS", 900)
     monkeypatch.setattr(memory, "BATCH_ROWS", 300)
     assert opened({name: np.tile(values, 2) for name, values in measurements(2000).items()}).duplicates() == 2000
 

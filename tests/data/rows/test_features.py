@@ -117,3 +117,28 @@ def test_private_data_uses_many_levels_only_by_name(opened, patient, keys):
     dataset = opened(data, says={"report": {"points": False}}, **keys)
     assert dataset.features == ["x"] and not dataset.many_levels and "points: false" in dataset.skipped["patient"]
     assert opened(data, says={"report": {"points": False}}, features=["patient"], **keys).features == ["patient"]
+
+
+@pytest.mark.parametrize("name", ["id", "customer_id", "PassengerId", "Sample No.", "userid", "order number", "index"])
+@pytest.mark.parametrize("form", [int, float, "C-{}".format])
+def test_an_id_is_no_default_feature(opened, name, form):
+    data = {name: [form(n) for n in range(1, 41)], "x": np.arange(40.0), "y": np.arange(40.0)}
+    assert opened(data).skipped == {name: "an ID"}
+    assert opened(data, features=[name]).features == [name]
+
+
+@pytest.mark.parametrize(
+    "name, values",
+    [
+        *[(name, np.arange(40)) for name in ("humid", "ACID", "atomic number", "heat_index", "casino")],
+        ("NO", np.arange(40) / 4),
+        ("site_id", np.arange(40) // 2),
+    ],
+)
+def test_what_only_resembles_an_id_is_a_feature(opened, name, values):
+    assert opened({name: values, "y": np.arange(40.0)}).features == [name]
+
+
+def test_an_id_is_judged_on_the_rows_that_are_used(opened):
+    data = {"id": np.arange(40) // 2, "visit": np.arange(40) % 2, "y": np.arange(40.0)}
+    assert opened(data, where="visit == 1").skipped == {"id": "an ID"}
