@@ -15,7 +15,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def find_encoding(content: bytes) -> str | None:
-    """The encoding of these bytes, or None if they are not text."""
+    """Finds the encoding of these bytes, or None if they are not text."""
     if content.isascii() and b"\0" not in content:  # nothing to guess, so most runs are spared the import
         return "ascii"
     from charset_normalizer import from_bytes
@@ -31,39 +31,39 @@ def find_encoding(content: bytes) -> str | None:
 
 
 def printable(text: str) -> str:
-    """The text without characters that would steer a terminal or break XML. Line breaks and tabs stay."""
+    """Replaces characters that would steer a terminal or break XML. Line breaks and tabs stay."""
     return _CONTROLS.sub("\ufffd", text)
 
 
 def one_line(text: str) -> str:
-    """The text on one line, safe to print."""
+    """Gives the text on one line, safe to print."""
     return printable(" ".join(text.split()))
 
 
 def loosely(name: str) -> str:
-    """What is left of a name once letter case, spacing and Unicode spelling are set aside."""
+    """Gives what is left of a name once letter case, spacing and Unicode spelling are set aside."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def slug(name: str) -> str:
-    """A name that is safe in a path, a URL and an id on every system."""
+    """Gives a name that is safe in a path, a URL and an id on every system."""
     decomposed = unicodedata.normalize("NFKD", name).lower()
     return re.sub(r"[^a-z0-9]+", "-", decomposed).strip("-")[:_LONGEST_SLUG]
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as 1 row, or 1,200 rows."""
+    """Writes a count with its noun, as in 1 row, or 1,200 rows."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Iterable[str], most: int = 12) -> str:
-    """The first few items, and how many more there are."""
+    """Gives the first few items, and how many more there are."""
     names = list(items)
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """A number to significant digits, without an exponent where people would write none."""
+    """Gives a number to significant digits, without an exponent where people would write none."""
     if value is None:
         return "–"
     text = f"{value + 0.0:.{digits}g}"  # adding 0 turns −0 into 0
@@ -78,6 +78,6 @@ SIGNED_NUMBER = r"^\s*[-+][\d.,]*(\d[eE][-+]?\d+)?%?\s*$"
 
 
 def as_cell(text: str) -> str:
-    """Text for a CSV cell that a spreadsheet will not run as a formula. Negative numbers stay numbers."""
+    """Gives text for a CSV cell that a spreadsheet will not run as a formula. Negative numbers stay numbers."""
     would_run = re.match(FORMULA_START, text) and not re.match(SIGNED_NUMBER, text)
     return printable(f"'{text}" if would_run else text)

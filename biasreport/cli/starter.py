@@ -41,7 +41,7 @@ class Starter:
     is_calibration: bool
 
     def text(self, checked: Checked | None = None) -> str:
-        """The spec. Once it has been checked against the data, its comments say what the run makes of each column."""
+        """Writes the spec. Once it has been checked, its comments say what the run makes of each column."""
         environment = Environment(
             loader=PackageLoader("biasreport.templates", ""), trim_blocks=True, keep_trailing_newline=True
         )
@@ -122,7 +122,7 @@ def _known_values(table: Table, kinds: dict[str, str], target: str, reading: Dat
 
 
 def _from_spec(data: str, spec: Path) -> str:
-    """The data's path from the spec's folder, or in full if that is on another drive."""
+    """Gives the data's path from the spec's folder, or in full if that is on another drive."""
     place = Path(data).expanduser().absolute()
     place = place.parent.resolve() / place.name
     if place.anchor != spec.resolve().anchor:

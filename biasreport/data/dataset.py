@@ -73,66 +73,66 @@ class Dataset(SurveyedRows):
 
     @property
     def features(self) -> list[str]:
-        """The columns of `x`: the dataset's own features, then the others that experiments name."""
+        """Gives the columns of `x`: the dataset's own features, then the others that experiments name."""
         return self.survey.columns.features
 
     @property
     def default_features(self) -> list[str]:
-        """The features of an experiment that names none."""
+        """Gives the features of an experiment that names none."""
         return self.survey.columns.default_features
 
     @property
     def many_levels(self) -> list[str]:
-        """The text columns that only some models take without being told to."""
+        """Gives the text columns that only some models take without being told to."""
         return many_levels(self.roles, self.survey.counts.tallies)
 
     @property
     def skipped(self) -> dict[str, str]:
-        """The columns that would have been features, and why each is not."""
+        """Gives the columns that would have been features, and why each is not."""
         return self.survey.columns.skipped
 
     @property
     def gaps(self) -> dict[str, int]:
-        """How many gaps the used rows have, for each feature that has any."""
+        """Tells how many gaps the used rows have, for each feature that has any."""
         kept_gaps = self.survey.counts.kept_gaps
         return {name: kept_gaps[name] for name in self.features if kept_gaps[name]}
 
     @property
     def fills_gaps(self) -> bool:
-        """Whether rows with gaps in features were kept, so that `x` holds NaN."""
+        """Tells whether rows with gaps in features were kept, so that `x` holds NaN."""
         return bool(self.gaps)
 
     @property
     def replicates(self) -> str | None:
-        """The column whose equal values were found to be replicates, and are the rows' groups."""
+        """Gives the column whose equal values were found to be replicates, and are the rows' groups."""
         if self.plan.replicates is None:
             return None
         return self.roles.target if self.plan.replicates.of_target else self.features[0]
 
     def column_named(self, name: str, key: Key) -> str:
-        """The feature that an experiment means by this name or position. A mistake is an error at `key`."""
+        """Gives the feature that an experiment means by this name or position. A mistake is an error at `key`."""
         column = find_column(with_columns(self.tables[0], self.roles.derived), name, key)
         self.roles.refuse_as_feature(column, key)
         return column
 
     def rows_in(self, units: np.ndarray) -> int:
-        """How many rows these units have."""
+        """Tells how many rows these units have."""
         return int(self.profile.rows[units].sum())
 
     def span(self, column: int, units: np.ndarray) -> tuple[float, float]:
-        """The range over these units of a feature, or of the target and the time, which follow the features."""
+        """Gives the range over these units of a feature, or of the target and the time, which follow the features."""
         return self.profile.span(column, units)
 
     def place_of(self, rows: PlacedRows) -> list[str]:
-        """Where a user finds each row: "line 17", or "line 17 of march.csv". This reads the file again."""
+        """Tells where a user finds each row: "line 17", or "line 17 of march.csv". This reads the file again."""
         return [str(place) for place in find_places(self.tables, self.survey, rows.index)]
 
     def lines_of(self, rows: PlacedRows) -> list[Line]:
-        """Each row as `exclude_lines` takes it. This reads the file again."""
+        """Gives each row as `exclude_lines` takes it. This reads the file again."""
         return [place.line for place in find_places(self.tables, self.survey, rows.index)]
 
     def duplicates(self) -> int:
-        """How many rows repeat an earlier one in every column of the file, or 0 if chance explains them."""
+        """Tells how many rows repeat an earlier one in every column of the file, or 0 if chance explains them."""
         if self.replicates:  # they are expected to tie, and no fold parts them
             return 0
         return count_duplicates(self.tables, self.survey, self.profile)

@@ -14,7 +14,7 @@ _CLOCKS = {"hours": "hours and minutes", "minutes": "minutes and seconds"}
 
 
 def reading_notes(dataset: Dataset) -> list[ReadingNote]:
-    """What was found, skipped or converted, each fact once."""
+    """Gives what was found, skipped or converted, each fact once."""
     files = len({table.label for table in dataset.tables if table.part == "train"})
     notes = [ReadingNote("format", counted(files, "file"))] if files > 1 else []
     for table in dataset.tables:

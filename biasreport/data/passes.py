@@ -28,7 +28,7 @@ class PlacedRows(Rows):
     subjects: np.ndarray | None = None  # (subject columns, rows): level codes. Only the profile's sample has them
 
     def weights(self, weight_unit: float) -> np.ndarray:
-        """Each row's weight, as a multiple of `weight_unit`."""
+        """Gives each row's weight, as a multiple of `weight_unit`."""
         return np.ones(len(self)) if self.weight is None else self.weight / weight_unit
 
 
@@ -80,7 +80,7 @@ class Passes:
     def run(
         self, task: Callable[[PlacedRows], Answer], merge: Callable[[Answer, Answer], Answer], doing: str
     ) -> Answer:
-        """One pass. `task` and `merge` must be picklable. `merge` may change and return its first argument."""
+        """Makes one pass. `task` and `merge` must be picklable. `merge` may change and return its first argument."""
         if self._in_memory is None:
             return self._stream(task, merge, doing)
         answers = self._workers.local(task, [rows for batches in self._in_memory for rows in batches], doing)

@@ -30,11 +30,11 @@ class Profile:
     sample: PlacedRows
 
     def span(self, column: int, units: np.ndarray) -> tuple[float, float]:
-        """The range of a column over these units. Without a value there, it is from inf to −inf."""
+        """Gives the range of a column over these units. Without a value there, it is from inf to −inf."""
         return float(self.low[column, units].min(initial=np.inf)), float(self.high[column, units].max(initial=-np.inf))
 
     def merged(self, later: "Profile") -> "Profile":
-        """The profile of these rows and the later ones."""
+        """Gives the profile of these rows and the later ones."""
         return Profile(
             rows=self.rows + later.rows,
             low=np.minimum(self.low, later.low),
@@ -48,7 +48,7 @@ class Profile:
 
 
 def profile_rows(passes: Passes, plan: Plan, features: int, categorical: list[int]) -> Profile:
-    """One pass. `categorical` are the positions of those features."""
+    """Makes one pass. `categorical` are the positions of those features."""
     profiler = _Profiler(
         final=plan.final,
         validated=plan.validated,
@@ -60,12 +60,12 @@ def profile_rows(passes: Passes, plan: Plan, features: int, categorical: list[in
 
 
 def hashed_share(rows: int) -> float:
-    """The share of the distinct rows whose hashes are kept."""
+    """Gives the share of the distinct rows whose hashes are kept."""
     return 1.0 if rows <= MOST_HASHES else _DRAWN_HASHES / rows
 
 
 def _sampling_shares(plan: Plan, features: int) -> np.ndarray:
-    """For each unit. Each part is sampled at its own rate, so that a large part cannot crowd out a small one."""
+    """Each part is sampled at its own rate, so that a large part cannot crowd out a small one."""
     most = max(min(FEW_ROWS, _MOST_SAMPLED_CELLS // features), _FEWEST_SAMPLED_ROWS)
     validation = ~plan.test & ~plan.final
     shares = np.zeros(len(plan.sizes))

@@ -17,7 +17,7 @@ _STREAM = 7  # of random numbers, apart from those that the split and the analys
 
 
 def draw_x(simulation: Simulation, rng: np.random.Generator) -> np.ndarray:
-    """The inputs of one training set."""
+    """Draws the inputs of one training set."""
     span = simulation.x
     if simulation.spacing == "even":
         return np.linspace(span.start, span.to, simulation.rows)
@@ -25,7 +25,7 @@ def draw_x(simulation: Simulation, rng: np.random.Generator) -> np.ndarray:
 
 
 def truth_at(simulation: Simulation, x: np.ndarray) -> np.ndarray:
-    """The true curve at these inputs."""
+    """Gives the true curve at these inputs."""
     truth = np.broadcast_to(parse(simulation.truth).evaluate({"x": x}), x.shape)
     unusable = ~(np.abs(truth) <= LARGEST_TRUTH)
     if unusable.any():
@@ -35,12 +35,12 @@ def truth_at(simulation: Simulation, x: np.ndarray) -> np.ndarray:
 
 
 def draw_y(simulation: Simulation, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The truth at these inputs, plus normal noise."""
+    """Draws the truth at these inputs, plus normal noise."""
     return truth_at(simulation, x) + rng.normal(0, simulation.noise, x.shape)
 
 
 def simulated_table(simulation: Simulation, seed: int) -> Table:
-    """The dataset's own rows."""
+    """Gives the dataset's own rows."""
     truth_at(simulation, np.linspace(simulation.x.start, simulation.x.to, _CHECKED_POINTS))  # the figures need all x
     rng = np.random.default_rng([seed, _STREAM])
     x = draw_x(simulation, rng)

@@ -21,7 +21,7 @@ _HELD_OUT: tuple[Part, ...] = ("validation", "test")
 
 
 def open_tables(spec: Spec, locate: Locate, in_memory: object | None) -> tuple[list[Table], Split]:
-    """The tables to read, and the split with any parts that an array file brings."""
+    """Opens the tables to read, and the split with any parts that an array file brings."""
     dataset = spec.dataset
     own = _own_tables(spec, locate, in_memory)
     tables = [table for table in own if table.part == "train"]

@@ -38,31 +38,31 @@ class Steps:
 
 
 def applied(name: str, *operands: Expression | float) -> Operation:
-    """An operation, on expressions or plain numbers."""
+    """Gives an operation, on expressions or plain numbers."""
     return Operation(name, tuple(each if isinstance(each, Expression) else Number(float(each)) for each in operands))
 
 
 def total(terms: Iterable[Expression]) -> Expression:
-    """The sum, without terms of 0."""
+    """Gives the sum, without terms of 0."""
     parts = (term.operands if isinstance(term, Operation) and term.name == "sum" else [term] for term in terms)
     kept = [each for part in parts for each in part if each != ZERO]
     return Operation("sum", tuple(kept)) if len(kept) > 1 else next(iter(kept), ZERO)
 
 
 def product(coefficient: float, *factors: Expression) -> Expression:
-    """A number times some factors."""
+    """Gives a number times some factors."""
     if not coefficient or ZERO in factors:
         return ZERO
     return chained("*", [Number(float(coefficient)), *factors])
 
 
 def power(base: Expression, exponent: int) -> Expression:
-    """To a whole power from 1."""
+    """Raises the base to a whole power from 1."""
     return base if exponent == 1 else applied("^", base, exponent)
 
 
 def less(value: Expression, offset: float) -> Expression:
-    """The value less a number."""
+    """Gives the value less a number."""
     return applied("-", value, offset) if offset else value
 
 
@@ -72,13 +72,13 @@ def chained(name: str, operands: Sequence[Expression]) -> Expression:
 
 
 def cases(branches: Sequence[tuple[Expression, Expression]], otherwise: Expression) -> Expression:
-    """The value beside the first condition that holds. No other value is computed."""
+    """Gives the value beside the first condition that holds. No other value is computed."""
     flat = [each for branch in branches for each in branch]
     return Operation("cases", (*flat, otherwise)) if branches else otherwise
 
 
 def rewritten(expression: Expression, replacement: Callable[[Expression], Expression | None]) -> Expression:
-    """The expression, with each outermost part for which `replacement` has something replaced by that."""
+    """Gives the expression, with each outermost part for which `replacement` has something replaced by that."""
     replaced = replacement(expression)
     if replaced is not None:
         return replaced

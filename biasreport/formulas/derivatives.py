@@ -43,7 +43,7 @@ class _Evaluated:
 
 
 def derivatives(tree: Expression, values: Mapping[str, np.ndarray], names: Sequence[str], rows: int) -> np.ndarray:
-    """(names, rows). The tree must hold no quoted text.
+    """Computes the derivatives, as (names, rows). The tree must hold no quoted text.
 
     One that is not finite counts as 0. That is its limit where a part runs off and the whole does not, as for
     1 / (1 + (mid / x)^slope) at x = 0.
@@ -67,7 +67,7 @@ def _evaluated(part: Expression, values: Mapping[str, np.ndarray], names: Sequen
 
 
 def _passed_down(part: _Evaluated, slope: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """Each use of a name within this part, and the whole formula's slope along it. `slope` is that along the part."""
+    """Yields each use of a name in this part, with the formula's slope along it. `slope` is that along the part."""
     if not part.varies:
         return
     if not part.operands:

@@ -19,7 +19,7 @@ class Formula:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The columns and parameters that it uses, in order of appearance."""
+        """Gives the columns and parameters that it uses, in order of appearance."""
         return tuple(dict.fromkeys(part.name for part in walk(self.tree) if isinstance(part, Variable)))
 
     def evaluate(self, values: Mapping[str, np.ndarray | float]) -> np.ndarray:
@@ -34,7 +34,7 @@ class Formula:
         return result
 
     def substituted(self, substitute: Callable[[Variable | Quoted], Expression]) -> "Formula":
-        """The same formula, with each of its names and quoted texts replaced by what `substitute` gives for it."""
+        """Replaces each of its names and quoted texts by what `substitute` gives for it."""
         return replace(self, tree=_substituted(self.tree, substitute))
 
 

@@ -51,7 +51,7 @@ def _day_of_year(moment: np.ndarray) -> np.ndarray:
 
 
 def _since(moment: np.ndarray, start_of: str, unit: str) -> np.ndarray:
-    """How many whole units have passed since the start of the year or the day."""
+    """Tells how many whole units have passed since the start of the year or the day."""
     return (moment.astype(f"datetime64[{unit}]") - moment.astype(f"datetime64[{start_of}]")).astype(int)
 
 

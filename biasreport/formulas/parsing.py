@@ -37,7 +37,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
 
 
 def parse(text: str) -> Formula:
-    """The formula in this text. A mistake raises an InputError that points at its place."""
+    """Reads the formula in this text. A mistake raises an InputError that points at its place."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"the formula is over the limit of {MAX_LENGTH:,} characters. Shorten it")
     tokens = tokenize(text)
@@ -82,7 +82,7 @@ def _structure(text: str, tokens: Sequence[Token]) -> ast.expr:
 
 
 def _check_neighbours(text: str, tokens: Sequence[Token]) -> None:
-    """The two commonest slips, for which Python's parser would point elsewhere."""
+    """Refuses the two commonest slips, for which Python's parser would point elsewhere."""
     for before, token in pairwise(tokens):
         starts_value = token.kind != "symbol" or (token.text == "(" and before.kind != "name")
         if starts_value and _ends_value(before):
@@ -104,7 +104,7 @@ class _TreeBuilder:
         self._tokens = tokens
 
     def build(self, node: ast.expr, depth: int) -> Expression:
-        """The expression for one of Python's nodes. Refuses what a formula may not hold."""
+        """Builds the expression for one of Python's nodes. Refuses what a formula may not hold."""
         if depth > MAX_DEPTH:
             raise InputError(_TOO_DEEP)
         match node:

@@ -40,7 +40,7 @@ class Token:
 
 
 def tokenize(formula: str) -> list[Token]:
-    """The tokens of a formula. A character that belongs to none is an error."""
+    """Gives the tokens of a formula. A character that belongs to none is an error."""
     tokens = [Token(str(found.lastgroup), found[0], found.start()) for found in _TOKEN.finditer(formula)]
     for token in tokens:
         if token.kind == "stray":
@@ -50,7 +50,7 @@ def tokenize(formula: str) -> list[Token]:
 
 
 def renamed(formula: str, new_names: Mapping[str, str]) -> str:
-    """The formula's text with other names for some of its columns, and all else as it was typed."""
+    """Gives the formula's text with other names for some of its columns, and all else as it was typed."""
     tokens = tokenize(formula)
     functions = {token for token, following in pairwise(tokens) if following.text == "("}
     for token in reversed(tokens):
@@ -61,14 +61,14 @@ def renamed(formula: str, new_names: Mapping[str, str]) -> str:
 
 
 def written_name(name: str) -> str:
-    """A column's name as a formula must spell it."""
+    """Gives a column's name as a formula must spell it."""
     found = _TOKEN.fullmatch(name)
     is_plain = found and found.lastgroup == "name" and not name[0].isdigit() and name != "pi"
     return name if is_plain else f"`{name}`"
 
 
 def error_at(formula: str, start: int, problem: str) -> InputError:
-    """An error that points at a character of the formula."""
+    """Gives an error that points at a character of the formula."""
     rest = one_line(formula[start : start + _SHOWN_CHARACTERS])
     place = f"at character {start + 1} of the formula ({rest})" if rest else "at the end of the formula"
     return InputError(f"{place}: {problem}")

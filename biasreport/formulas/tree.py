@@ -38,7 +38,7 @@ Expression = Number | Variable | Quoted | Operation
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
-    """The expression and all its parts, from left to right."""
+    """Gives the expression and all its parts, from left to right."""
     yield expression
     if isinstance(expression, Operation):
         for operand in expression.operands:

@@ -27,7 +27,7 @@ def open_files(task: Task, pattern: str, overrides: Sequence[str]) -> list[NewRo
 
 
 def write_answers(task: Task, files: Sequence[NewRows], out: IO[bytes]) -> None:
-    """As CSV, a batch at a time."""
+    """Writes the answers as CSV, a batch at a time."""
     out.write(csv_header(task.copied_columns(files[0].table), task.added_columns))
     for answers in task.answers(files):
         out.write(csv_rows(answers))

@@ -34,11 +34,11 @@ class WantedColumn(Protocol):
 
     @property
     def name(self) -> str:
-        """As the training table spells it."""
+        """Gives its name, as the training table spells it."""
 
     @property
     def kind(self) -> Kind:
-        """What its cells are read as."""
+        """Gives what its cells are read as."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,13 @@ class NewRows:
     with_commas: list[bool]  # for each of the table's columns, whether it holds numbers with decimal commas
 
     def batches(self) -> Iterator[list[pa.Array]]:
-        """The cells of all the table's columns, a batch at a time."""
+        """Gives the cells of all the table's columns, a batch at a time."""
         with reading_errors(self.table.label):
             for chunk in self.table.chunks:
                 yield from chunk.batches(range(len(self.formats)))
 
     def read(self, cells: list[pa.Array]) -> NewValues:
-        """The wanted columns of one of those batches."""
+        """Reads the wanted columns of one of those batches."""
         batch = Batch(dict(zip(self.formats, cells, strict=True)), self.formats, self.derived)
         columns = {name: batch.values(use.name, use.kind) for name, use in self.uses.items()}
         undefined = np.zeros(len(batch), bool)
@@ -119,6 +119,9 @@ def check_rows(
     tallies, fault = settled.outcome
     if fault:
         raise ReadingError(fault)
+    for use in checked:
+        if use.kind == "number" and tallies[use.name].kind == "date" and not tallies[use.name].date_clues.clocks:
+            raise InputError(f"{table.label}: {use.name} holds dates, but was a number in training. Convert it.")
     formats = settled.formats[0]
     with_suspects = {name: formats[name] for name in columns if name in tallies and tallies[name].extremes.suspects}
     table = replace(table, notes=[*table.notes, *notes_on_codes(with_suspects)])
@@ -130,7 +133,7 @@ def check_rows(
 
 
 def trained_formats(results: Results) -> dict[str, Trained]:
-    """How the training rows' columns were read, by name."""
+    """Tells how the training rows' columns were read, by name."""
     formats = {name: Trained(**each.model_dump()) for name, each in results.dataset.formats.items()}
     for feature in results.dataset.details:
         span = None if feature.kind == "category" else (feature.low, feature.high)
@@ -139,13 +142,13 @@ def trained_formats(results: Results) -> dict[str, Trained]:
 
 
 def reading_of(results: Results, overrides: Sequence[str]) -> Reading:
-    """How new rows are read: by the trained spec's `missing` and `dates`, and these KEY=VALUE texts."""
+    """Tells how new rows are read: by the trained spec's `missing` and `dates`, and these KEY=VALUE texts."""
     trained = dict(results.spec["dataset"])
     return load_reading({key: trained[key] for key in ("missing", "dates") if key in trained}, overrides)
 
 
 def formulas_of(results: Results) -> dict[str, str]:
-    """The trained spec's derived columns. Weights that are a formula are one of them, named by their text."""
+    """Gives the trained spec's derived columns. Weights that are a formula are one of them, named by their text."""
     stored = dict(results.spec["dataset"])
     trained = load_reading({key: stored[key] for key in ("derive", "weights") if key in stored}, overrides=())
     derive = dict(trained.derive)
@@ -156,7 +159,7 @@ def formulas_of(results: Results) -> dict[str, str]:
 
 
 def _to_compute(table: Table, derive: Mapping[str, str]) -> dict[str, str]:
-    """The formulas to apply. A table that has a derived column, and not what it is computed from, gives its own."""
+    """Picks the formulas to apply. A table that has a derived column, and not its sources, gives its own."""
     computed = {}
     for name, text in derive.items():
         lacks_sources = not all(table.matching(source) for source in source_columns([name], derive))
@@ -178,7 +181,7 @@ def _find_wanted(table: Table, wanted: Sequence[WantedColumn]) -> dict[str, Colu
 
 
 def _needed_formulas(table: Table, names: Sequence[str], derive: Mapping[str, str]) -> Derived:
-    """Only the formulas that these columns need, so that the table may lack what the others read."""
+    """Parses only the formulas that these columns need, so that the table may lack what the others read."""
     formulas: Derived = {}
     waiting = list(names)
     for name in waiting:
@@ -202,7 +205,7 @@ class _Scan:
     glanced: dict[str, Tally]
 
     def read(self, derived: Derived, formats: Formats) -> tuple[tuple[dict[str, Tally], str | None], Seen]:
-        """One pass over the table: a tally of each column, and the first fault."""
+        """Makes one pass over the table, for a tally of each column and the first fault."""
         columns = self.table.columns
         needed = with_inputs([use.name for use in self.uses], derived)
         names = [name for name in needed if name not in derived] or columns[:1]  # one at least, to count the rows

@@ -41,7 +41,7 @@ def answer_table(task: Task, data: Any, *, keeps_rows: bool) -> Any:
 
 
 def _renamed(names: Iterable[Any], answers: pa.Table) -> dict[Any, Any]:
-    """New names for those of the caller's columns that are named like an answer."""
+    """Gives new names for those of the caller's columns that are named like an answer."""
     distinct = list(dict.fromkeys(names))
     pairs = zip(distinct, apart_from(answers.column_names, distinct), strict=True)
     return {name: new for name, new in pairs if new != name}

@@ -72,12 +72,12 @@ class Reading(Section):
 
     @property
     def lines_above(self) -> int:
-        """How many lines the spec skips at the top of a file."""
+        """Tells how many lines the spec skips at the top of a file."""
         return self.lines.start - 1 if self.lines and self.lines.start > 1 else self.skip_rows or 0
 
     @property
     def last_line(self) -> int | None:
-        """The line on which the spec ends the table."""
+        """Gives the line on which the spec ends the table."""
         return self.lines.to if self.lines else None
 
     @model_validator(mode="after")

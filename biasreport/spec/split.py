@@ -108,7 +108,7 @@ class Split(Section):
 
     @property
     def columns(self) -> dict[str, str]:
-        """The columns that this split names, by key."""
+        """Gives the columns that this split names, by key."""
         parts = {"validation": self.validation, "test": self.test}
         named = {key: part.column for key, part in parts.items() if isinstance(part, FromColumn)}
         return named | {key: name for key, name in {"group": self.group, "time": self.time}.items() if name}

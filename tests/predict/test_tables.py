@@ -91,6 +91,7 @@ def test_a_long_table_keeps_its_order(line):
     [
         ({"z": [1]}, {}, "no column 'x'"),
         ([1, 2], {}, "it is a list"),
+        (pd.DataFrame({"x": pd.period_range("2020-01", periods=2, freq="M")}), {}, "x holds dates"),
         ({"x": [1]}, {"interval": "mean"}, "observation or curve"),
         ({"x": [1]}, {"experiment": "other"}, "no experiment"),
     ],

@@ -6,7 +6,6 @@ Arrow does the regular cases at once; Python sees only the distinct values that 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -50,12 +49,12 @@ class Format:
 
     @property
     def own_marks(self) -> set[str]:
-        """The spec's marks for a missing value, in small letters."""
+        """Gives the spec's marks for a missing value, in small letters."""
         return {spelling.level_label(text).lower() for text in self.missing or ()}
 
     def level_code(self, text: str) -> float:
-        """The code that this text would get as a cell of the column."""
-        return _level(text, self.case_sensitive)[1]
+        """Gives the code that this text would get as a cell of the column."""
+        return spelling.level_code(spelling.level_label(text), case_sensitive=self.case_sensitive)
 
 
 def _no_rows() -> np.ndarray:
@@ -75,12 +74,12 @@ class Parsed:
 
 
 def is_number_type(cells: pa.Array | pa.Field) -> bool:
-    """Whether the file's own type for these cells is one of numbers."""
+    """Tells whether the file's own type for these cells is one of numbers."""
     return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_null(cells.type)
 
 
 def texts(cells: pa.Array) -> pa.Array:
-    """Any cells as text. What has no text form, such as a list, counts as missing."""
+    """Gives any cells as text. What has no text form, such as a list, counts as missing."""
     try:
         return cells if cells.type == pa.string() else cells.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
@@ -88,13 +87,13 @@ def texts(cells: pa.Array) -> pa.Array:
 
 
 def distinct(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The distinct texts, and each cell's index among them."""
+    """Gives the distinct texts, and each cell's index among them."""
     encoded = texts(cells).dictionary_encode(null_encoding="encode")
     return encoded.dictionary, floats(encoded.indices).astype(np.intp)
 
 
 def matches(written: pa.Array, pattern: str) -> np.ndarray:
-    """Which texts hold the RE2 pattern."""
+    """Tells which texts hold the RE2 pattern."""
     return floats(pc.match_substring_regex(written, pattern)) == 1
 
 
@@ -110,7 +109,7 @@ def _cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
 def _worth_reading(
     labels: pa.Array, hopeless: np.ndarray, form: Format, is_gap: np.ndarray
 ) -> Iterator[tuple[int, str]]:
-    """The labels that may hold a value, each with its index. Those that mark a missing one are set in `is_gap`."""
+    """Yields the labels that may hold a value, with their indices. Marks for a missing one are set in `is_gap`."""
     missing = spelling.MISSING_NUMBER | form.own_marks
     wanted = range(len(labels)) if form.missing else np.flatnonzero(~hopeless).tolist()
     written = labels.to_pylist() if wanted else []
@@ -122,7 +121,7 @@ def _worth_reading(
 
 
 def numbers(cells: pa.Array, form: Format) -> Parsed:
-    """The cells as numbers, without those that the spec calls missing. The format's `missing_codes` are still in."""
+    """Reads cells as numbers, without those that the spec calls missing. The format's `missing_codes` stay in."""
     if pa.types.is_duration(cells.type):
         return Parsed(_days(cells))
     plain = cells if is_number_type(cells) else _plain_numbers(texts(cells), form)
@@ -145,7 +144,7 @@ def _numeric_marks(form: Format) -> list[float]:
 
 
 def without(parsed: Parsed, codes: list[float], cells: pa.Array) -> Parsed:
-    """The numbers of these cells, with gaps for the codes."""
+    """Gives the numbers of these cells, with gaps for the codes."""
     if not codes:
         return parsed
     return replace(parsed, values=without_codes(parsed.values, codes, single_precision=cells.type == pa.float32()))
@@ -218,7 +217,7 @@ def _days(cells: pa.Array) -> np.ndarray:
 
 
 def dates(cells: pa.Array, form: Format) -> Parsed:
-    """The cells as days: since 1970 where they are dates."""
+    """Gives the cells as days: since 1970 where they are dates."""
     if pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
         if not form.missing or pa.types.is_duration(cells.type):
             return Parsed(_days(cells))
@@ -233,23 +232,18 @@ def dates(cells: pa.Array, form: Format) -> Parsed:
     return Parsed(values[index], np.flatnonzero((np.isnan(values) & ~is_gap)[index]))
 
 
-@lru_cache(maxsize=2**17)  # the names of groups recur in every batch
-def _level(text: str | None, case_sensitive: bool) -> tuple[str, float]:
-    label = spelling.level_label(text or "")
-    return label, spelling.level_code(label, case_sensitive=case_sensitive)
-
-
 def levels(cells: pa.Array, form: Format) -> tuple[Parsed, Counter[str]]:
-    """Each cell's level code, and how often each label occurs."""
+    """Gives each cell's level code, and how often each label occurs."""
     written, index = distinct(cells)
     missing = spelling.MISSING | form.own_marks
     spared = "NA" if form.na_is_level and "na" not in form.own_marks else None
-    known = [_level(text, form.case_sensitive) for text in written.to_pylist()]
-    codes = np.array([np.nan if label.lower() in missing and label != spared else code for label, code in known])
+    labels = [spelling.level_label(text or "") for text in written.to_pylist()]
+    codes = np.array([spelling.level_code(label, case_sensitive=form.case_sensitive) for label in labels])
+    codes[[label.lower() in missing and label != spared for label in labels]] = np.nan
     occurrences = np.bincount(index)
     counts: Counter[str] = Counter()
     for n in np.flatnonzero(~np.isnan(codes[:MOST_LABELS])).tolist():
-        counts[known[n][0]] += int(occurrences[n])
+        counts[labels[n]] += int(occurrences[n])
     parsed = Parsed(codes[index])
     if spelling.UNCALCULATED in counts:
         parsed = replace(parsed, strays=np.flatnonzero(parsed.values == form.level_code(spelling.UNCALCULATED)))

@@ -64,7 +64,7 @@ def read_date(text: str, style: DateStyle) -> float | None:
 
 
 def looks_like_date(text: str) -> bool:
-    """Whether the text is a date, a time or a duration in any style."""
+    """Tells whether the text is a date, a time or a duration in any style."""
     return any(read_date(text, DateStyle(day_first=day_first)) is not None for day_first in (True, False))
 
 
@@ -118,7 +118,7 @@ def _match_ordered(text: str) -> re.Match[str] | None:
 
 
 def year_of(days: float) -> int:
-    """The year, give or take a day, that lies so many days after the start of 1970."""
+    """Gives the year, give or take a day, that lies so many days after the start of 1970."""
     return _EPOCH.year + int(days // 365.2425)
 
 
@@ -166,7 +166,7 @@ class DateClues:
 
     @property
     def clock(self) -> Clock | None:
-        """None unless the column holds times. A stopwatch drops its hours, but 8:30 beside 8:30:15 is a time of day."""
+        """Tells how times are read, if there are any. A stopwatch drops its hours; 8:30 beside 8:30:15 does not."""
         if not self.clocks:
             return None
         has_passed_an_hour = {"three_parts", "two_parts_past_23"} <= self.clocks or "three_parts_early" in self.clocks
@@ -174,7 +174,7 @@ class DateClues:
 
     @property
     def last_year(self) -> int:
-        """The end of the century of two-digit years. It moves so as not to cut a run of years, forwards if it can."""
+        """Finds where the century of two-digit years ends. It moves so as not to cut a run, forwards if it can."""
         if not self.short_years:
             return USUAL_LAST_YEAR
         later = range(USUAL_LAST_YEAR, USUAL_LAST_YEAR + _FARTHEST_SHIFT)
@@ -192,12 +192,12 @@ class DateClues:
 
     @property
     def may_lack_the_year(self) -> bool:
-        """Whether Jan-20 may be the 20th of January: the numbers fit days, and change more often than the months."""
+        """Tells whether Jan-20 may be the 20th: the numbers fit days, and change more often than the months."""
         return self._years_may_be_days and 0 < len(self.lone_months) < len(self.short_years)
 
     @property
     def may_start_with_the_year(self) -> bool:
-        """Whether 24-01-31 may be in 2024: the last numbers fit days, and the first ones change less, as years do."""
+        """Tells whether 24-01-31 may be in 2024: the last numbers fit days, and the first ones change less."""
         firsts = self.first_numbers
         if not firsts or not self._years_may_be_days or not 12 < min(firsts) <= max(firsts) <= USUAL_LAST_YEAR % 100:
             return False

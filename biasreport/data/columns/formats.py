@@ -37,7 +37,7 @@ class Trained:
 
     @classmethod
     def of(cls, form: Format, tally: Tally) -> "Trained":
-        """What is worth keeping of a training column's format."""
+        """Gives what is worth keeping of a training column's format."""
         return cls(
             unit=form.unit,
             missing_codes=form.missing_codes,
@@ -82,7 +82,7 @@ class Polls:
         return _votes(tally) if tally else Counter(), self._files[table], self._everything
 
     def decimal(self, table: int, name: str) -> str | None:
-        """The column's decimal mark, or None if it is ambiguous."""
+        """Gives the column's decimal mark, or None if it is ambiguous."""
         source = self._tables[table]
         if mark := source.decimal or self._reading.decimal:
             return mark
@@ -94,7 +94,7 @@ class Polls:
         return None if column[",?"] or (column[".?"] and source.semicolons) else "."
 
     def day_first(self, table: int, name: str) -> bool | None:
-        """Whether the column's dates start with the day, or None if that is ambiguous."""
+        """Tells whether the column's dates start with the day, or None if that is ambiguous."""
         if self._reading.dates:
             return self._reading.dates == "day_first"
         circles = self._circles(table, name)
@@ -109,7 +109,7 @@ def _votes(tally: Tally) -> Counter[str]:
 
 
 def whole_column(seen: Seen, name: str) -> Tally:
-    """The column's tally over all tables."""
+    """Gives the column's tally over all tables."""
     parts = [tallies[name] for tallies in seen if name in tallies]
     return reduce(operator.add, parts) if parts else Tally()
 
@@ -121,7 +121,7 @@ def choose_formats(
     names: Iterable[str],
     trained: Mapping[str, Trained] | None = None,
 ) -> list[dict[str, Format]]:
-    """For each table, the format of each column. In new rows, what a model was `trained` on comes first."""
+    """Chooses each column's format in each table. In new rows, what a model was `trained` on comes first."""
     polls = Polls(tables, reading, seen)
     columns = {name: whole_column(seen, name) for name in names}
     codes_anywhere = {code for tally in columns.values() for code in tally.extremes.codes()}
@@ -144,7 +144,7 @@ def choose_formats(
 
 
 def _shared_format(whole: Tally, unit: str, reading: Reading, codes_anywhere: set[float]) -> Format:
-    """What must be the same in every file, since the values would not compare otherwise."""
+    """Gives what must be the same in every file, since the values would not compare otherwise."""
     clues = whole.date_clues
     return Format(
         missing=reading.missing,

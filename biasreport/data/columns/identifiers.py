@@ -20,10 +20,10 @@ NEARLY_ALL = 0.9  # of an ID's values are distinct
 
 
 def is_named_like_id(name: str) -> bool:
-    """Whether the name is such as customer_id, OrderNo or index. Only the column's values can confirm it."""
+    """Tells whether the name is such as customer_id, OrderNo or index. Only the column's values can confirm it."""
     return bool(_ID.fullmatch(name) or _CAMEL_CASE_ID.fullmatch(name))
 
 
 def is_named_like_counter(name: str) -> bool:
-    """Whether the name is such as Rep or Run #, which count the readings of one specimen."""
+    """Tells whether the name is such as Rep or Run #, which count the readings of one specimen."""
     return bool(_COUNTER.fullmatch(name))

@@ -16,7 +16,7 @@ _ANSWERS = {"YES", "OFF"}  # beside which NO and ON are words
 
 
 def case_carries_meaning(labels: Collection[str]) -> bool:
-    """Whether labels that differ only in case are different levels, as AaBb and AAbb are, and yes and YES are not."""
+    """Tells whether labels that differ only in case are different levels, as AaBb and AAbb are, unlike no and NO."""
     spellings = defaultdict(list)
     for label in labels:
         spellings[label.casefold()].append(label)
@@ -31,12 +31,12 @@ def case_carries_meaning(labels: Collection[str]) -> bool:
 
 
 def _is_usual_case(label: str) -> bool:
-    """Whether each word is in small letters, in capitals, or starts with one."""
+    """Tells whether each word is in small letters, in capitals, or starts with one."""
     return all(word.islower() or word.isupper() or word.istitle() for word in re.findall(r"[^\W\d_]+", label))
 
 
 def are_codes_like_na(labels: Collection[str]) -> bool:
-    """Whether NA is a level among these others: they are short codes in capitals, such as EU, AS and AF."""
+    """Tells whether NA is a level among these others: they are short codes in capitals, such as EU, AS and AF."""
     if not labels or not all(map(_CODE.fullmatch, labels)) or _ANSWERS.intersection(labels):
         return False
     two_letters = sum(len(label) == 2 and label.isalpha() for label in labels)
@@ -44,7 +44,7 @@ def are_codes_like_na(labels: Collection[str]) -> bool:
 
 
 def are_numbered_codes(labels: Collection[str], suffixes: Counter[str]) -> bool:
-    """Whether labels such as 01, 02 and 7A name things. `suffixes` counts the cells that end in each run of letters.
+    """Tells whether labels such as 01, 02 and 7A name things. `suffixes` counts the cells with each ending.
 
     Codes are padded with zeros, or have letters that recur, as typing errors do not, and that are no units.
     """

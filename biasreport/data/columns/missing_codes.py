@@ -36,7 +36,7 @@ class Extremes:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Extremes":
-        """The extremes of one batch, in which NaN is a gap."""
+        """Gives the extremes of one batch, in which NaN is a gap."""
         sample = _sample_of(values)
         suspects: Counter[float] = Counter()
         ends = []
@@ -60,12 +60,12 @@ class Extremes:
         return Extremes(low, high, distinct, self.suspects + later.suspects, self.are_prices or later.are_prices)
 
     def widened(self, low: float, high: float) -> "Extremes":
-        """These extremes, among many more values from `low` to `high`."""
+        """Gives these extremes, among many more values from `low` to `high`."""
         distinct = max(self.distinct, ENOUGH_VALUES)
         return replace(self, low=min(self.low, low), high=max(self.high, high), distinct=distinct)
 
     def codes(self, elsewhere: Collection[float] = ()) -> tuple[float, ...]:
-        """The suspects that are codes. Those that are codes `elsewhere` in the table need only lie apart."""
+        """Gives the suspects that are codes. Those that are codes `elsewhere` in the table need only lie apart."""
         if not self.suspects or not self.low < self.high:
             return ()
         below = sorted(value for value in self.suspects if value < self.low)
@@ -101,7 +101,7 @@ NO_EXTREMES = Extremes()
 
 
 def _sample_of(values: np.ndarray) -> set[float]:
-    """The distinct ones among some evenly spread values, however many gaps lie between them."""
+    """Gives the distinct ones among some evenly spread values, however many gaps lie between them."""
     sample = values[:: len(values) // _SAMPLE + 1]
     if np.isnan(sample).any():
         return _sample_of(values[~np.isnan(values)])
@@ -109,7 +109,7 @@ def _sample_of(values: np.ndarray) -> set[float]:
 
 
 def _is_suspect(end: float, sample: set[float], *, is_lowest: bool) -> bool:
-    """Whether the value at one end of a batch is written as a code is, and has not many others close by."""
+    """Tells whether the value at one end of a batch is written as a code is, and has not many others close by."""
     if not (_is_nines(end) or (is_lowest and end < 0 and end.is_integer())):
         return False
     reach = _SHARE_CLOSE_BY * (max(sample, default=end) - min(sample, default=end))
@@ -117,7 +117,7 @@ def _is_suspect(end: float, sample: set[float], *, is_lowest: bool) -> bool:
 
 
 def _as_written(value: float) -> float:
-    """-99.9 for the float32 that is nearest to it."""
+    """Gives -99.9 for the float32 that is nearest to it."""
     return value if value.is_integer() else float(f"{value:.7g}")
 
 
@@ -126,7 +126,7 @@ def _is_nines(value: float) -> bool:
 
 
 def without_codes(values: np.ndarray, codes: Iterable[float], *, single_precision: bool) -> np.ndarray:
-    """The values with NaN for each code, also where a float32 has rounded it."""
+    """Gives the values with NaN for each code, also where a float32 has rounded it."""
     for code in codes:
         is_exact = code.is_integer() and abs(code) < _LARGEST_EXACT and not single_precision
         if is_exact or np.isinf(code):

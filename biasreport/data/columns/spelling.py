@@ -35,7 +35,7 @@ _CODE_BITS = 53  # what a float holds exactly
 
 
 def read_bare_number(text: str, decimal: str) -> float | None:
-    """The number in `1 234,5`, `(12.5)` or `5%`, or None if the text is not one."""
+    """Reads the number in `1 234,5`, `(12.5)` or `5%`, or None if the text is not one."""
     if not text.isascii():
         if any(each.isdigit() and not each.isdecimal() for each in text):  # normalising would make 102 of 10²
             return None
@@ -55,7 +55,7 @@ def read_bare_number(text: str, decimal: str) -> float | None:
 
 
 def read_number(text: str, decimal: str) -> float | None:
-    """A bare number or an amount of money, such as `$1,200`, or None if the text is neither."""
+    """Reads a bare number or an amount of money, such as `$1,200`, or None if the text is neither."""
     if is_plain_number(text) and (decimal in text or text.isdecimal()):
         return float(text.replace(",", "."))
     number, unit = split_unit(text)
@@ -69,12 +69,12 @@ def read_any_number(text: str) -> float | None:
 
 
 def is_plain_number(text: str) -> bool:
-    """Whether the text is no more than a sign, digits, a decimal mark and an exponent."""
+    """Tells whether the text is no more than a sign, digits, a decimal mark and an exponent."""
     return bool(_PLAIN.fullmatch(text))
 
 
 def decimal_vote(text: str) -> str:
-    """The decimal mark that this value implies: "." or ",", ".?" or ",?" for the likes of 1.234, or ""."""
+    """Gives the decimal mark that this value implies: "." or ",", ".?" or ",?" for the likes of 1.234, or ""."""
     if "." not in text and "," not in text:
         return ""
     if plain := _PLAIN_FRACTION.fullmatch(text):
@@ -89,25 +89,25 @@ def decimal_vote(text: str) -> str:
 
 
 def sure_winner(votes: Counter[str]) -> str | None:
-    """The decimal mark with the most votes that leave no doubt, if there are any."""
+    """Gives the decimal mark with the most votes that leave no doubt, if there are any."""
     return max(".,", key=lambda mark: votes[mark]) if votes["."] or votes[","] else None
 
 
 def level_label(text: str) -> str:
-    """A level as it is shown: with single spaces, and 3 for 3.0."""
+    """Gives a level as it is shown: with single spaces, and 3 for 3.0."""
     label = " ".join(unicodedata.normalize("NFC", text).split())
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label) if label.endswith("0") else label
 
 
 def level_key(label: str, *, case_sensitive: bool = False) -> str:
-    """What is left of a level without its letter case or closing period."""
+    """Gives what is left of a level without its letter case or closing period."""
     key = unicodedata.normalize("NFKC", label)
     is_short_code = len(key) <= 2 and key.lower() != "no"  # as in the genotypes Aa and aa
     return key if case_sensitive or is_short_code else key.casefold().removesuffix(".")
 
 
 def level_code(label: str, *, case_sensitive: bool = False) -> float:
-    """A number that stands for the level's key in every chunk and process."""
+    """Gives a number that stands for the level's key in every chunk and process."""
     key = level_key(label, case_sensitive=case_sensitive)
     digest = blake2b(key.encode(errors="replace"), digest_size=7).digest()
     return float(int.from_bytes(digest) >> (8 * len(digest) - _CODE_BITS))

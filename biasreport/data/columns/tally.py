@@ -66,27 +66,27 @@ class Tally:
 
     @property
     def filled(self) -> int:
-        """How many cells hold a value."""
+        """Tells how many cells hold a value."""
         return self.numbers + self.words
 
     @property
     def unit(self) -> str:
-        """The unit or currency that the column's numbers carry, or ""."""
+        """Gives the unit or currency that the column's numbers carry, or ""."""
         return column_unit(self.units, self.filled, self.distinct_with_unit)
 
     @property
     def distinct_levels(self) -> int:
-        """How many levels the column has: exact up to `MOST_LEVELS`, and one more than that for any beyond."""
+        """Tells how many levels the column has: exact up to `MOST_LEVELS`, and one more than that for any beyond."""
         return min(len(self.spellings()), cells.MOST_LEVELS + 1)
 
     @property
     def is_id(self) -> bool:
-        """Whether the column is named like an ID, and holds whole numbers or text that are nearly all distinct."""
+        """An ID is named like one, and holds whole numbers or text that are nearly all distinct."""
         return self.distinct_ids >= NEARLY_ALL * self.filled > 0
 
     @property
     def kind(self) -> Kind:
-        """The kind of column that these cells make."""
+        """Gives the kind of column that these cells make."""
         if not self.filled:
             return "empty"
         with_level = self.filled + self.gaps_or_levels
@@ -109,7 +109,7 @@ class Tally:
         return are_numbered_codes(self.levels, self.units) and self.distinct_levels <= most_levels
 
     def spellings(self) -> dict[float, str]:
-        """Each level's code, and its most common spelling."""
+        """Gives each level's code, and its most common spelling."""
         case_sensitive = case_carries_meaning(self.levels)
         rarest_first = sorted(self.levels, key=lambda label: (-self.levels[label], label), reverse=True)
         return {spelling.level_code(label, case_sensitive=case_sensitive): label for label in rarest_first}
@@ -144,7 +144,7 @@ def read_column(column: pa.Array, kind: Kind, form: cells.Format) -> tuple[cells
 
 
 def _tally_dates(column: pa.Array, parsed: cells.Parsed) -> Tally | None:
-    """None if most of the cells are no dates."""
+    """Gives None if most of the cells are no dates."""
     found = int(np.isfinite(parsed.values).sum())
     if found < len(parsed.strays):
         return None

@@ -32,7 +32,7 @@ DOMINANT_SHARE = 0.9
 
 
 def split_unit(text: str) -> tuple[str, str]:
-    """The number and the unit of `12.5 kg` or `-$3`. Other text comes back whole, with an empty unit."""
+    """Gives the number and the unit of `12.5 kg` or `-$3`. Other text comes back whole, with an empty unit."""
     text = text.strip()
     found = _QUANTITY.fullmatch(text) if len(text) <= _LONGEST_QUANTITY else None
     if not found or not (found["before"] or found["after"]) or _NOT_A_UNIT.fullmatch(found["after"] or ""):
@@ -42,22 +42,22 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def is_currency(unit: str) -> bool:
-    """Whether the unit is one of money."""
+    """Tells whether the unit is one of money."""
     return bool(_CURRENCY.fullmatch(unit))
 
 
 def is_known_unit(text: str) -> bool:
-    """Whether the text is a common unit of measurement or a currency."""
+    """Tells whether the text is a common unit of measurement or a currency."""
     return bool(_KNOWN_UNIT.fullmatch(text)) or is_currency(text)
 
 
 def may_head_a_column(text: str) -> bool:
-    """Whether the text is what a row of units holds."""
+    """Tells whether the text is what a row of units holds."""
     return is_known_unit(text) or bool(_PERIOD.fullmatch(text) or _NO_UNIT.fullmatch(text))
 
 
 def column_unit(units: Counter[str], filled: int, distinct: int) -> str:
-    """The unit that makes a column one of numbers, or "" if its cells are better taken as they are.
+    """Gives the unit that makes a column one of numbers, or "" if its cells are better taken as they are.
 
     `units` counts the cells that have each, `distinct` their different values, and `filled` all cells with a value.
     """

@@ -26,7 +26,7 @@ _ODD_GAPS = 2  # so many gaps may be smaller than a column's step, since a few v
 
 
 def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) -> int:
-    """How many rows repeat an earlier one, or 0. For very many rows, it is estimated from a share of them."""
+    """Tells how many rows repeat an earlier one, or 0. For very many rows, it is estimated from a share of them."""
     rows = survey.counts.used
     share = hashed_share(rows)
     most_twins = _pairs(np.concatenate(profile.hashes)) / share  # rows that differ in a used column are no twins
@@ -52,7 +52,7 @@ def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) 
 
 
 def _highest_share_of_twins(batches: Sequence[Cells], formats: Sequence[cells.Format]) -> float:
-    """The highest share of all pairs of rows that could be twins by chance, judged on these batches."""
+    """Gives the highest share of all pairs of rows that could be twins by chance, judged on these batches."""
     hashes = np.hstack([cell_hashes(batch) for batch in batches])
     whole_rows = hashes.sum(axis=0)
     twins = _pairs(whole_rows)
@@ -72,7 +72,7 @@ def _highest_share_of_twins(batches: Sequence[Cells], formats: Sequence[cells.Fo
 
 
 def _one_step_apart(numbers: np.ndarray, other_columns: np.ndarray) -> int:
-    """The pairs of rows that differ only in these fine numbers, and by as little as they can."""
+    """Gives the pairs of rows that differ only in these fine numbers, and by as little as they can."""
     values, rank = np.unique(numbers, return_inverse=True)
     gaps = np.diff(values, append=np.inf)
     step = np.sort(gaps)[min(_ODD_GAPS, len(gaps) - 1)]
@@ -83,7 +83,7 @@ def _one_step_apart(numbers: np.ndarray, other_columns: np.ndarray) -> int:
 
 
 def _pairs(hashes: np.ndarray) -> int:
-    """How many pairs of them are equal."""
+    """Tells how many pairs of them are equal."""
     ordered = np.sort(hashes)
     repeats = np.unique(ordered[1:][ordered[1:] == ordered[:-1]], return_counts=True)[1]
     return int((repeats * (repeats + 1) // 2).sum())

@@ -20,7 +20,7 @@ class Place:
 
     @property
     def line(self) -> Line:
-        """As `exclude_lines` takes it."""
+        """Gives the place as `exclude_lines` takes it."""
         return f"{self.file}:{self.number}" if self.file else self.number
 
     def __str__(self) -> str:
@@ -28,7 +28,7 @@ class Place:
 
 
 def find_places(tables: Sequence[Table], survey: Survey, index: np.ndarray) -> list[Place]:
-    """The places of the used rows with these indices."""
+    """Finds the places of the used rows with these indices."""
     files: list[str | None] = list(file_names(tables))
     if has_one_file(tables):
         files[0] = None

@@ -18,7 +18,7 @@ Cells = list[pa.Array]  # a batch's columns
 
 
 def rows_in_chunk(surveyed: SurveyedChunk) -> np.ndarray:
-    """Where each of the chunk's used rows is in it."""
+    """Tells where each of the chunk's used rows is in it."""
     if surveyed.marks.sum() == surveyed.read:
         return np.arange(surveyed.read)
     reader = surveyed.reader
@@ -33,7 +33,7 @@ def rows_in_chunk(surveyed: SurveyedChunk) -> np.ndarray:
 
 
 def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) -> Iterator[Cells]:
-    """The cells of the used rows in these columns, a batch at a time. Every table must have the columns."""
+    """Gives the cells of the used rows in these columns, a batch at a time. Every table must have the columns."""
     for surveyed in survey.chunks:
         if not surveyed.marks.any():
             continue
@@ -49,7 +49,7 @@ def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) ->
 
 
 def shared_columns(tables: Sequence[Table]) -> list[str]:
-    """The columns that every table has."""
+    """Gives the columns that every table has."""
     in_all = set.intersection(*(set(table.columns) for table in tables))
     return [name for name in tables[0].columns if name in in_all]
 

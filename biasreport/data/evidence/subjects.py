@@ -24,7 +24,7 @@ _ROWS_SEARCHED_FOR_TEXT = 100
 def find_subjects(
     tables: Sequence[Table], roles: Roles, survey: Survey, profile: Profile, reading: Reading
 ) -> dict[str, np.ndarray]:
-    """The columns with the most subjects, and their level codes on the profile's sample."""
+    """Finds the columns with the most subjects, and their level codes on the profile's sample."""
     levels: dict[str, int] = {}
     codes: dict[str, np.ndarray] = {}
     for n in profile.levels:
@@ -51,7 +51,7 @@ def _are_subjects(levels: int, rows: int) -> bool:
 
 
 def _other_text_columns(tables: Sequence[Table], roles: Roles, survey: Survey, reading: Reading) -> dict[str, pa.Array]:
-    """The used rows of the text columns that are neither features nor named by the split."""
+    """Gives the used rows of the text columns that are neither features nor named by the split."""
     table = tables[0]
     if survey.counts.read * len(table.names) > MOST_REREAD_CELLS:
         return {}

@@ -20,7 +20,7 @@ _LOCK_FILE = "~$"  # Excel keeps one beside each workbook that is open
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
-    """The file that `pattern` names, or else the files that it matches, in the same order on every system."""
+    """Finds the file that `pattern` names, or else the files that it matches, in the same order on every system."""
     pattern = os.path.expanduser(pattern)  # noqa: PTH111  (Path.expanduser raises on a name such as ~x.csv)
     # A spec that was written on Windows also runs elsewhere.
     matches = _matches(folder, pattern) or _matches(folder, pattern.replace("\\", "/"))
@@ -52,7 +52,7 @@ def _holds_arrays(path: Path, head: bytes) -> bool:
 
 
 def open_table(path: Path, reading: Reading, wanted: Sequence[str] = ()) -> list[Table]:
-    """The table in a file, then any validation and test tables that it holds. `wanted` are names to expect."""
+    """Opens the table in a file, then any validation and test tables that it holds. `wanted` are names to expect."""
     with reading_errors(str(path)):
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)

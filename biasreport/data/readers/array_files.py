@@ -10,7 +10,7 @@ from biasreport.errors import InputError
 
 
 def load_variables(path: Path, head: bytes) -> tuple[str, dict[str, Any]]:
-    """The name of the format that starts with `head`, and the variables by name."""
+    """Loads the name of the format that starts with `head`, and the variables by name."""
     if head.startswith(b"\x93NUMPY"):
         raise InputError(f"{path}: a .npy file has no names. Save named arrays: numpy.savez(file, X=X, y=y).")
     if head.startswith(b"PK"):
@@ -51,7 +51,7 @@ def _from_hdf5(item: Any) -> np.ndarray | None:
 
 
 def _from_cells(values: Any) -> Any:
-    """A cell array of single strings or numbers as an array of strings, with "" for an empty cell."""
+    """Gives a cell array of single strings or numbers as an array of strings, with "" for an empty cell."""
     if not isinstance(values, np.ndarray) or values.dtype.kind != "O":
         return values
     if not all(isinstance(cell, np.ndarray) and cell.dtype.kind in "Ubiuf" and cell.size <= 1 for cell in values.flat):

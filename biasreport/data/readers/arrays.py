@@ -30,7 +30,7 @@ def _cells(values: np.ndarray) -> pa.Array:
 
 
 def open_arrays(path: Path, head: bytes, wanted: Sequence[str]) -> list[Table]:
-    """The table of the variables that have as many rows as the `wanted` ones, then those of Xval and Xtest."""
+    """Opens the table of the variables that have as many rows as the `wanted` ones, then those of Xval and Xtest."""
     kind, variables = load_variables(path, head)
     arrays = _usable(path, variables, wanted)
     x = _find("X", arrays)
@@ -59,7 +59,7 @@ def open_arrays(path: Path, head: bytes, wanted: Sequence[str]) -> list[Table]:
 
 
 def _usable(path: Path, variables: dict[str, Any], wanted: Sequence[str]) -> Arrays:
-    """The vectors and matrices of numbers, text or times. Any that is `wanted` must be one."""
+    """Gives the vectors and matrices of numbers, text or times. Any that is `wanted` must be one."""
     arrays = {
         name: values
         for name, values in variables.items()
@@ -77,12 +77,12 @@ def _usable(path: Path, variables: dict[str, Any], wanted: Sequence[str]) -> Arr
 
 
 def _find(name: str, names: Collection[str]) -> str | None:
-    """The variable of this name, or else of this name in another case."""
+    """Finds the variable of this name, or else of this name in another case."""
     return name if name in names else next((own for own in names if own.lower() == name.lower()), None)
 
 
 def _held_out(path: Path, arrays: Arrays) -> dict[Part, tuple[str, str]]:
-    """The names of the features and the target in each part that the file brings."""
+    """Gives the names of the features and the target in each part that the file brings."""
     pairs = {}
     for part, suffix in _SUFFIXES.items():
         x = _find(f"X{suffix}", arrays)

@@ -57,7 +57,7 @@ def plain_cells(cells: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def _extension(field: pa.Field) -> tuple[str, bytes]:
-    """The name and the settings of an extension type. Until pandas registers its own, they are only metadata."""
+    """Gives the name and the settings of an extension type. Until pandas registers its own, they are only metadata."""
     if isinstance(field.type, pa.ExtensionType):
         return field.type.extension_name, field.type.__arrow_ext_serialize__()
     metadata = field.metadata or {}
@@ -65,7 +65,7 @@ def _extension(field: pa.Field) -> tuple[str, bytes]:
 
 
 def _period_starts(ordinals: np.ndarray, frequency: str) -> np.ndarray:
-    """The moments at which periods start. pandas counts them from 1970, and names them by their end: Q-MAR, W-SUN."""
+    """Finds when periods start. pandas counts them from 1970, and names them by their end: Q-MAR, W-SUN."""
     unit, _, end = frequency.lstrip("0123456789").partition("-")
     if unit in _MONTHS_A_PERIOD:
         months_early = 12 - MONTH_NUMBERS[end.lower() or "dec"]

@@ -39,7 +39,7 @@ _NOT_TEXT = "this is not text, or a table format that can be read. Export it as 
 
 
 def open_delimited(path: Path, reading: Reading, wanted: Sequence[str], *, gzipped: bool) -> Table:
-    """The table in a text file."""
+    """Opens the table in a text file."""
     source = TextSource(path.absolute(), gzipped=gzipped)
     encoding = reading.encoding or find_encoding(_first_bytes(source))
     if not encoding:
@@ -51,7 +51,7 @@ def open_delimited(path: Path, reading: Reading, wanted: Sequence[str], *, gzipp
 
 
 def _first_bytes(source: TextSource) -> bytes:
-    """The start of the file, not ending inside a character."""
+    """Gives the start of the file, not ending inside a character."""
     with source.binary() as file:
         head = file.read(SAMPLE_BYTES)
     if len(head) < SAMPLE_BYTES:
@@ -65,7 +65,7 @@ def _first_bytes(source: TextSource) -> bytes:
 def read_text(
     label: str, source: TextSource, reading: Reading, wanted: Sequence[str], line_word: str = "line"
 ) -> Table:
-    """The table in some text. `wanted` are names to expect, and `line_word` is what its user calls a line."""
+    """Reads the table in some text. `wanted` are names to expect, and `line_word` is what its user calls a line."""
     delimiter, layout = _find_table(label, source, reading, wanted)
     names, shape = layout.names, layout.shape
     _refuse_other_table(label, source, names, wanted, line_word)
@@ -81,7 +81,7 @@ def read_text(
 
 
 def _find_table(label: str, source: TextSource, reading: Reading, wanted: Sequence[str]) -> tuple[str, TableLayout]:
-    """The delimiter and the layout, from the first lines or, if those may all be preamble, from many more."""
+    """Finds the delimiter and the layout, from the first lines or, if those may all be preamble, from many more."""
     for count in (SAMPLE_LINES, LONGEST_PREAMBLE + SAMPLE_LINES):
         skip = reading.lines_above
         with source.text() as file:

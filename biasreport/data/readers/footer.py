@@ -54,7 +54,7 @@ def read_tail(last: TextChunk) -> Tail:
 
 
 def line_of_sums(chunks: Sequence[TextChunk], tail: Tail, shape: RowShape) -> int | None:
-    """The line of the last row that the chunks have, if it has no label but sums the rows above it."""
+    """Gives the line of the last row that the chunks have, if it has no label but sums the rows above it."""
     last = chunks[-1]
     lines = [tail.first_line + start for start in tail.sample.starts]
     rows = [row for row, line in zip(tail.sample.rows, lines, strict=True) if line < (last.end_line or line + 1)]
@@ -66,7 +66,7 @@ def line_of_sums(chunks: Sequence[TextChunk], tail: Tail, shape: RowShape) -> in
 
 
 def labelled_footer_line(tail: Tail, shape: RowShape, width: int) -> int | None:
-    """The first of the last lines that are labelled summaries, or notes set apart from the table."""
+    """Gives the first of the last lines that are labelled summaries, or notes set apart from the table."""
     sample = tail.sample
     rows = sample.rows
     labels = [next(cell for cell in row if cell).strip(": ").lower() for row in rows]
@@ -110,7 +110,7 @@ def _size(cell: str) -> float:
 
 
 def _holds_sums(chunks: Sequence[TextChunk], shape: RowShape) -> bool:
-    """Whether each number in the last row is the sum of those above it."""
+    """Tells whether each number in the last row is the sum of those above it."""
     columns = [position for position in shape.numeric if position < chunks[0].dialect.width]
     batches = (amounts(batch) for chunk in chunks for batch in chunk.batches(columns)) if columns else ()
     sums = np.zeros(len(columns))

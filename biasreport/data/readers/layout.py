@@ -48,7 +48,7 @@ class _HeaderMerit(NamedTuple):
 
 
 def find_layout(label: str, sample: Sample, header: bool | None, wanted: Sequence[str]) -> TableLayout:
-    """The layout of a sample of one row or more. `wanted` are names that the header should have."""
+    """Finds the layout of a sample of one row or more. `wanted` are names that the header should have."""
     return _Finder(label, sample, wanted).layout(header)
 
 
@@ -131,7 +131,7 @@ class _Finder:
         return False
 
     def _named_further_down(self, first_data: int) -> list[int]:
-        """A header that passed for data, being mostly numbers, or one under settings that did."""
+        """Gives a header that passed for data, being mostly numbers, or one under settings that did."""
         has_full_row_above = any(all(row) and self._may_be_header(n) for n, row in enumerate(self.rows[:first_data]))
         if first_data < len(self.rows) and self._found(first_data) and not has_full_row_above:
             return [first_data]
@@ -176,7 +176,7 @@ class _Finder:
         return last
 
     def _shares_a_level(self, n: int) -> bool:
-        """Whether a text of this row recurs in the data below. Then it is data too, with words for its numbers."""
+        """If a text of this row recurs in the data below, the row is data too, with words for its numbers."""
         below = [row for row in self.rows[n + 1 :] if self.shape.is_data(row)]
         texts = [(position, cell) for position, cell in enumerate(self.rows[n]) if position not in self.shape.kinds]
         words = [(position, cell) for position, cell in texts if cell_kind(cell) == "word" and not is_rule([cell])]
@@ -189,7 +189,7 @@ class _Finder:
         return bool(words) and not values and (len(words) > 1 or is_alone or bool(self._found(n)))
 
     def _full_names(self, at: int, last: int) -> tuple[Row, int]:
-        """The names, completed from a second row where they have gaps or repeats, and the row on which they start."""
+        """Gives the names, with gaps or repeats mended from a second row, and the row on which they start."""
         own = self._names(at)
         choices = [(own, at)]
         if last > at and self._has_more_names(at + 1) and not self.shape.is_units(self.rows[at + 1]):

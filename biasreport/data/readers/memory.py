@@ -68,7 +68,7 @@ def open_in_memory(data: object, label: str = "the table") -> Table:
 
 
 def is_frame_of(library: str, data: object) -> bool:
-    """Whether the data is a DataFrame of pandas or polars, or of a subclass. Neither library is imported for this."""
+    """Tells whether the data is a DataFrame of pandas or polars, or of a subclass. It imports neither."""
     return isinstance(data, getattr(sys.modules.get(library), "DataFrame", ()))
 
 

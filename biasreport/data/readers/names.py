@@ -20,12 +20,12 @@ _FEWEST_TO_COMPARE = 4  # rows under a row of numbers, or numbers along it
 
 
 def count_found(names: Sequence[str], expected: set[str]) -> int:
-    """How many of the expected names, each in its loose form, are among these."""
+    """Tells how many of the expected names, each in its loose form, are among these."""
     return len(expected.intersection(map(loosely, numbered_repeats(names))))
 
 
 def names_in(row: Row, shape: RowShape, expected: set[str]) -> Row:
-    """The row as names. NumPy writes a header as `# x,y`, but in `#,x,y` the # stands over row numbers."""
+    """Gives the row as names. NumPy writes a header as `# x,y`, but in `#,x,y` the # stands over row numbers."""
     if has_comment_mark(row):
         unmarked = row[0].lstrip("#%/;! ")
         if not unmarked and len(row) > shape.fields:
@@ -36,7 +36,7 @@ def names_in(row: Row, shape: RowShape, expected: set[str]) -> Row:
 
 
 def is_prose(names: Row, shape: RowShape, expected: set[str]) -> bool:
-    """Whether the words of a comment are a remark, rather than one name for each column."""
+    """Tells whether the words of a comment are a remark, rather than one name for each column."""
     if len(names) != shape.fields:
         return True
     if count_found(names, expected):  # then a name such as `year of birth` may be meant
@@ -45,7 +45,7 @@ def is_prose(names: Row, shape: RowShape, expected: set[str]) -> bool:
 
 
 def join_two_rows(upper: Row, lower: Row, own: Row, expected: set[str]) -> Row:
-    """One name for each column. `own` is the row that counts as the header; the other tells its repeats apart."""
+    """Gives one name for each column. `own` is the row that counts as the header; the other tells its repeats apart."""
     width = max(len(upper), len(lower))
     upper, lower, own = ([*row, *[""] * (width - len(row))] for row in (upper, lower, own))
     joined = []
@@ -60,14 +60,14 @@ def join_two_rows(upper: Row, lower: Row, own: Row, expected: set[str]) -> Row:
 
 
 def may_name_groups(upper: Row, expected: set[str]) -> bool:
-    """Whether a row just above the header may belong to it. A title or a setting fills only the first two cells."""
+    """Tells whether a row just above the header may belong to it. A title or setting fills two cells at most."""
     has_names_further_on = any(upper[2:]) or not upper[0]
     is_one_merged_title = all(upper) and len(set(upper)) == 1
     return bool(count_found(upper, expected)) or (has_names_further_on and not is_one_merged_title)
 
 
 def counts_the_columns(row: Row, below: Row) -> bool:
-    """Whether a row of numbers is surely a header: 0, 1, 2 after a blank, as pandas writes it, or rising years."""
+    """A row of numbers is surely a header if it is 0, 1, 2 after a blank, as pandas writes it, or rising years."""
     if len(row) > 2 and row == ["", *map(str, range(len(row) - 1))]:
         return True
     numbers = [cell for cell in row if cell_kind(cell) == "number"]
@@ -76,7 +76,7 @@ def counts_the_columns(row: Row, below: Row) -> bool:
 
 
 def may_be_names(row: Row, below: Sequence[Row], shape: RowShape) -> bool:
-    """Whether a row of numbers differs from the rows below it, as a header of years or wavelengths would."""
+    """Tells whether a row of numbers differs from the rows below it, as a header of years or wavelengths would."""
     if len(row) > 1 and row == list(map(str, range(len(row)))) and not below[0][0].isdecimal():
         return True
     below = [each for each in below if len(each) >= shape.fields]
@@ -102,7 +102,7 @@ def _numbers(cells: Sequence[str]) -> list[float]:
 
 
 def _stands_apart(cell: str, column: Sequence[str]) -> bool:
-    """Far outside the column's range, or a large whole number over fractions."""
+    """Tells whether the cell is far outside the column's range, or a large whole number over fractions."""
     (number,) = _numbers([cell])
     others = _numbers(column)
     if not others or number <= 0:

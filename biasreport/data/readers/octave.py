@@ -12,7 +12,7 @@ _RANGE_SLACK = 1e-9  # so that 0:0.1:1 reaches 1
 
 
 def read_octave(text: str) -> dict[str, np.ndarray | None]:
-    """The variables in the text, with None for those that are no plain arrays. Raises ValueError if it is malformed."""
+    """Reads the text's variables, with None for those that are no plain arrays. Malformed text raises ValueError."""
     variables: dict[str, np.ndarray | None] = {}
     cells: dict[str, list[np.ndarray | None]] = {}  # the elements of each cell array
     outer = ""

@@ -79,7 +79,7 @@ class RowGroups(Chunk):
 
 
 def open_parquet(path: Path) -> Table:
-    """The file's columns, then a named pandas index, then the keys of the partition folders that it lies in."""
+    """Opens the file's columns, then a named pandas index, then the keys of the partition folders that it lies in."""
     with pq.ParquetFile(path) as file:
         metadata = file.metadata
         schema = file.schema_arrow
@@ -108,7 +108,7 @@ def _as_written(schema: pa.Schema, metadata: pq.FileMetaData) -> pa.Schema:
 
 
 def _range_index(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[str, RangeIndex]:
-    """Not if another program has changed the rows since, and left the description as it was."""
+    """Finds a named index, unless another program has changed the rows since and left the description as it was."""
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
     return {
         str(index["name"]): RangeIndex(index["start"], index["step"])

@@ -35,7 +35,7 @@ def whole_records(file: TextIO, size: int) -> Iterator[str]:
 
 
 def split_lines(text: str, delimiter: str, *, strict: bool = False) -> Any:
-    """A `csv` reader of the text."""
+    """Gives a `csv` reader of the text."""
     if delimiter == " ":
         text = _single_spaced(text)
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
@@ -62,11 +62,11 @@ class Dialect:
 
     @property
     def batch_bytes(self) -> int:
-        """About how much text is read at a time."""
+        """Tells about how much text is read at a time."""
         return BATCH_BYTES * (1 + self.fields // _COLUMNS_A_BATCH)
 
     def columns(self, batch: str, first_line: int) -> list[pa.Array]:
-        """Every column of the batch as text, without its blank rows."""
+        """Gives every column of the batch as text, without its blank rows."""
         columns = self._regular(batch)
         if columns is None:
             tidy = io.StringIO()
@@ -75,14 +75,14 @@ class Dialect:
         return _without_blank_rows(columns)
 
     def lines(self, batch: str, first_line: int) -> np.ndarray:
-        """The line on which each row of the batch starts."""
+        """Gives the line on which each row of the batch starts."""
         rows = len(self.columns(batch, first_line)[0])
         if rows == _count_lines(batch):
             return first_line + np.arange(rows)
         return np.array([line for line, _ in self.records(batch, first_line)], int)
 
     def _regular(self, batch: str) -> list[pa.Array] | None:
-        """None if the batch needs tidying, or a closer look."""
+        """Gives None if the batch needs tidying, or a closer look."""
         text = _single_spaced(batch) if self.delimiter == " " else batch
         is_quoted = '"' in text
         if self.fields < self.width or "\0" in text or (is_quoted and self.delimiter + ' "' in text):
@@ -98,7 +98,7 @@ class Dialect:
         return None if has_surplus else columns[: self.width]
 
     def records(self, batch: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
-        """The line and the `width` cells of each row that is not blank."""
+        """Gives the line and the `width` cells of each row that is not blank."""
         reader = split_lines(batch.replace("\0", ""), self.delimiter, strict=True)
         line = first_line
         try:

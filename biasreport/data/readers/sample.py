@@ -75,7 +75,7 @@ def _split_from(lines: list[str], offset: int, delimiter: str, sample: Sample) -
 
 
 def _swallows_rows(lines: Sequence[str], delimiter: str) -> bool:
-    """Whether a quote in a comment or a title ran on into the table. A name on two lines does not."""
+    """Tells whether a quote in a comment or a title ran on into the table. A name on two lines does not."""
     if '"' not in lines[0]:
         return False
     if lines[0].startswith(("#", "%")):
@@ -101,7 +101,7 @@ def _join_spaced_names(sample: Sample, lines: list[str]) -> None:
 
 
 def choose_delimiter(text: str, wanted: Collection[str]) -> str:
-    """The delimiter that makes the most regular table of the text, with the `wanted` names if it can."""
+    """Chooses the delimiter that makes the most regular table of the text, with the `wanted` names if it can."""
     if "," in text and _ONE_COLUMN_WITH_COMMAS.fullmatch(text):
         return ";"
     names = {loosely(name) for name in wanted if not name.isdecimal()}
@@ -138,7 +138,7 @@ def _merit(rows: list[Row], delimiter: str, names: set[str]) -> float:
 
 
 def _flaws(cell: str, delimiter: str) -> int:
-    """One for a word, and two for a cell that another delimiter would have split."""
+    """Counts one for a word, and two for a cell that another delimiter would have split."""
     if delimiter == "," and _NUMBERS_AND_SPACES.fullmatch(cell):  # the middle of `1,25 6,5`
         return 2
     if cell_kind(cell) == "number":
@@ -148,7 +148,7 @@ def _flaws(cell: str, delimiter: str) -> int:
 
 
 def _has_names(rows: list[Row], fields: int, names: set[str]) -> bool:
-    """Whether a row of the usual length holds all these names, above the first that starts with a number."""
+    """Tells whether a row of the usual length holds all these names, above the first that starts with a number."""
     above = takewhile(
         lambda row: not STARTS_WITH_A_NUMBER.match(row[0]) or row is rows[0],
         (row for row in rows if len(row) == fields),
@@ -157,7 +157,7 @@ def _has_names(rows: list[Row], fields: int, names: set[str]) -> bool:
 
 
 def _has_any_names(rows: list[Row], typical: Row) -> bool:
-    """Whether the rows like this one lead up to a row of as many words."""
+    """Tells whether the rows like this one lead up to a row of as many words."""
     for row in reversed(rows[: rows.index(typical)]):
         if len(row) != len(typical):
             return False
@@ -167,6 +167,6 @@ def _has_any_names(rows: list[Row], typical: Row) -> bool:
 
 
 def _has_decimal_commas(rows: list[Row]) -> bool:
-    """Whether every comma is inside a number. One in a row says little, since `Site 1,5` is a name and a 5."""
+    """Tells whether every comma is inside a number. One in a row says little, since `Site 1,5` is a name and a 5."""
     with_comma = [cell for row in rows for cell in row[:_JUDGED_COLUMNS] if "," in cell]
     return len(with_comma) > len(rows) and all(cell_kind(cell) in ("number", "quantity") for cell in with_comma)

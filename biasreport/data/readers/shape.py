@@ -20,7 +20,7 @@ _COMMENT = re.compile(r"[#%](?! of )|//|[;!]", re.IGNORECASE)  # not a name such
 
 
 def cell_kind(cell: str) -> CellKind:
-    """What a cell holds, taken alone. A quantity is a number with a unit."""
+    """Gives what a cell holds, taken alone. A quantity is a number with a unit."""
     if cell.lower() in MISSING_NUMBER:
         return "gap"
     if cell == UNCALCULATED or is_plain_number(cell):
@@ -34,27 +34,27 @@ def cell_kind(cell: str) -> CellKind:
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell holds a number, a quantity or a date."""
+    """Tells whether the cell holds a number, a quantity or a date."""
     return cell_kind(cell) not in ("gap", "word")
 
 
 def has_comment_mark(row: Row) -> bool:
-    """Whether the row starts as a comment does. So may a row of data, with `#7`."""
+    """Tells whether the row starts as a comment does. So may a row of data, with `#7`."""
     return bool(_COMMENT.match(row[0])) and cell_kind(row[0]) == "word"
 
 
 def is_rule(row: Row) -> bool:
-    """Whether this is the line under the header of a Markdown or SQL table."""
+    """Tells whether this is the line under the header of a Markdown or SQL table."""
     return max(map(len, row)) >= 3 and not "".join(row).strip("-=+:")
 
 
 def usual_length(rows: Sequence[Row]) -> int:
-    """The most common number of fields. Of equally common ones, the last seen: titles come first."""
+    """Finds the most common number of fields. Of equally common ones it takes the last, since titles come first."""
     return Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
 
 
 def typical_rows(rows: Sequence[Row]) -> Sequence[Row]:
-    """Some rows from the table itself, however long the comments and settings above it are. None may be blank."""
+    """Gives some rows from the table itself, however long the comments and settings above it are. None may be blank."""
     unmarked = [row for row in rows if not has_comment_mark(row)]
     if any(any(map(is_value, row)) for row in unmarked[-_JUDGED_ROWS:]) or not has_comment_mark(rows[-1]):
         rows = unmarked
@@ -68,7 +68,7 @@ def typical_rows(rows: Sequence[Row]) -> Sequence[Row]:
 
 
 def _first_under_names(rows: Sequence[Row]) -> int:
-    """Where rich rows first follow a row of as many names, or 0."""
+    """Tells where rich rows first follow a row of as many names, or 0."""
     for n, row in enumerate(rows[:-FEWEST_ROWS]):
         if is_value(row[0]):  # the table has begun
             break
@@ -94,7 +94,7 @@ class RowShape:
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "RowShape":
-        """The shape of the table among these rows."""
+        """Gives the shape of the table among these rows."""
         typical = typical_rows(rows)
         fields = usual_length(typical)
         kinds: dict[int, CellKind] = {}
@@ -109,11 +109,11 @@ class RowShape:
 
     @property
     def numeric(self) -> list[int]:
-        """The positions of the columns of numbers, with or without a unit."""
+        """Gives the positions of the columns of numbers, with or without a unit."""
         return [position for position, kind in self.kinds.items() if kind != "date"]
 
     def values_and_words(self, row: Row) -> tuple[list[str], list[str]]:
-        """What the row has in the columns of values: the cells that belong there, and those that do not."""
+        """Gives what the row has in the columns of values: the cells that belong there, and those that do not."""
         values, words = [], []
         for position, expected in self.kinds.items():
             found = cell_kind(row[position]) if position < len(row) else "gap"
@@ -124,23 +124,23 @@ class RowShape:
         return values, words
 
     def is_data(self, row: Row) -> bool:
-        """Whether the row is plainly one of data. A row with many gaps, or a typing error, is not."""
+        """Tells whether the row is plainly one of data. A row with many gaps, or a typing error, is not."""
         values, words = self.values_and_words(row)
         is_setting = row[0].endswith(":")
         fits = len(row) >= self.fields and not any(row[self.fields :])
         return fits and 2 * len(values) > len(self.kinds) and not words and not is_setting
 
     def is_comment(self, row: Row) -> bool:
-        """Whether the row is a comment, which may still hold the names."""
+        """Tells whether the row is a comment, which may still hold the names."""
         return has_comment_mark(row) and not self.is_data(row)
 
     def is_remark(self, row: Row) -> bool:
-        """Whether the row is a comment beyond doubt, so that it can be skipped next to the data."""
+        """Tells whether the row is a comment beyond doubt, so that it can be skipped next to the data."""
         has_no_values = bool(self.kinds) and not self.values_and_words(row)[0]
         return has_comment_mark(row) and (0 in self.kinds or has_no_values)
 
     def is_title(self, row: Row) -> bool:
-        """Whether the row is a lone text, or a setting that cannot be one of the table's rows."""
+        """Tells whether the row is a lone text, or a setting that cannot be one of the table's rows."""
         if self.is_data(row) or cell_kind(row[0]) != "word":
             return False
         is_lone = self.fields > 1 and not any(row[1:])
@@ -149,12 +149,12 @@ class RowShape:
         return is_lone or is_short_setting or is_padded_setting
 
     def is_wordy(self, row: Row) -> bool:
-        """Whether the row could be a header, whatever its words are."""
+        """Tells whether the row could be a header, whatever its words are."""
         values, words = self.values_and_words(row)
         return not values and (bool(words) or not self.kinds) and not is_rule(row) and not self.is_title(row)
 
     def is_units(self, row: Row) -> bool:
-        """Whether the row gives units, with a dash or a 1 for none. Dashes beside a name are missing values."""
+        """Tells whether the row gives units, with a dash or a 1 for none. Dashes beside a name are missing values."""
         values, words = self.values_and_words(row)
         if set(values) - {"1"} or (values and len(words) < 2):
             return False

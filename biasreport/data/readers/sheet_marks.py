@@ -23,7 +23,6 @@ _NEGATIVE = re.compile(rb"""\br=["']([A-Z]+\d+)[^>]*>(?:<f\b[^<]*(?:</f>)?)?<v>(
 _REFERENCE = re.compile(rb"""\br=["']([A-Z]+\d+)""")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
-_ODS_MARKS = (b"-spanned", b"visibility", b"formula")
 
 
 @dataclass
@@ -38,7 +37,7 @@ class SheetMarks:
 
 
 def read_marks(path: Path, sheet: str) -> SheetMarks | None:
-    """The marks of a sheet in an xlsx or ods file. None for the binary formats."""
+    """Reads the marks of a sheet in an xlsx or ods file. None for the binary formats."""
     if not zipfile.is_zipfile(path):
         return None
     with zipfile.ZipFile(path) as archive:
@@ -97,7 +96,7 @@ def _whole_rows(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _place(reference: bytes) -> Place:
-    """(6, 1) for B7."""
+    """Gives (6, 1) for B7."""
     letters = reference.rstrip(b"0123456789")
     column = 0
     for letter in letters:
@@ -107,10 +106,7 @@ def _place(reference: bytes) -> Place:
 
 def _ods_marks(archive: zipfile.ZipFile, sheet: str) -> SheetMarks:
     marks = SheetMarks()
-    content = archive.read("content.xml")
-    if not any(mark in content for mark in _ODS_MARKS):
-        return marks
-    tables = ElementTree.fromstring(content).iter(f"{_TABLE}table")
+    tables = ElementTree.fromstring(archive.read("content.xml")).iter(f"{_TABLE}table")
     table = next(each for each in tables if each.get(f"{_TABLE}name") == sheet)
     row = 0
     for line in table.iter(f"{_TABLE}table-row"):

@@ -33,7 +33,7 @@ def sheet_as_text(rows: Sequence[Sequence[Any]], decimal: str | None, systems: S
 
 
 def _decimal_mark(columns: list[list[Any]], others: list[list[int]]) -> str | None:
-    """None only where a text such as 1,234 leaves it open, and no true number depends on it."""
+    """Gives None only where a text such as 1,234 leaves it open, and no true number depends on it."""
     votes: Counter[str] = Counter()
     for column, where in zip(columns, others, strict=True):
         texts = dict.fromkeys(column[n] for n in where if type(column[n]) is str)

@@ -35,7 +35,7 @@ class Sheet:
 
 
 def open_sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> Table:
-    """The table in the sheet that `reading` names, or else in the first visible one with data."""
+    """Opens the table in the sheet that `reading` names, or else in the first visible one with data."""
     with path.open("rb") as file:
         try:
             book = CalamineWorkbook.from_filelike(file)
@@ -63,7 +63,7 @@ def _within_lines(rows: Grid, reading: Reading) -> Grid:
 
 
 def _sheet_names(book: CalamineWorkbook, path: Path, wanted: str | None) -> list[str]:
-    """The sheets to look in. A hidden one is read only when it is asked for."""
+    """Gives the sheets to look in. A hidden one is read only when it is asked for."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]

@@ -35,7 +35,7 @@ _LARGEST = 1e150  # so that sums cannot overflow
 
 
 def amounts(columns: Sequence[pa.Array]) -> np.ndarray:
-    """(rows, columns) of numbers, each column in the format that these cells alone suggest."""
+    """Reads (rows, columns) of numbers, each column in the format that these cells alone suggest."""
     values = []
     for column in columns:
         parsed, tally = read_column(column, "number", cells.Format(missing=()))
@@ -107,7 +107,7 @@ class _TotalsSearch:
         self.rows = int(rows[-1])
 
     def totals(self) -> list[int]:
-        """The labelled rows that are no data."""
+        """Gives the labelled rows that are no data."""
         totals = {each.row for each in self.labelled if each.is_subtotal}
         just_total = [each for each in self.labelled if each.is_just_total]
         if len(just_total) == 1 and self.rows > 2:  # a level would recur
@@ -124,7 +124,7 @@ class _TotalsSearch:
         return sorted(totals)
 
     def _verdicts(self) -> Iterator[tuple[_Labelled, bool | None]]:
-        """Whether each labelled row sums up the group above or below it. None if neither has two rows."""
+        """Tells whether each labelled row sums up the group above or below it. None if neither has two rows."""
         edges = {0: np.zeros_like(self.sums), self.rows: self.sums}
         edges |= {row.rows_above: row.sums_above for row in self.labelled}
         counts = sorted(edges)
@@ -146,7 +146,7 @@ def _sums_up(row: _Labelled, rows: int, sums: np.ndarray) -> bool:
 
 
 def subtotal_lines(chunks: Sequence[TextChunk], shape: RowShape, *, mentions_a_total: bool) -> list[int]:
-    """The lines of the totals. Unless the file `mentions_a_total`, there are none if its first rows have none."""
+    """Gives the lines of the totals. Unless the file `mentions_a_total`, there are none if its first rows have none."""
     width = chunks[0].dialect.width
     numeric = [position for position in shape.numeric if position < width]
     labels = [position for position in range(width) if position == 0 or position not in shape.kinds]
@@ -179,7 +179,7 @@ def _starts_with_labels(first: TextChunk) -> bool:
 
 
 def _short_batches(chunk: TextChunk) -> Iterator[list[pa.Array]]:
-    """Few rows at a time, so that a search that is in vain ends early."""
+    """Reads few rows at a time, so that a search that is in vain ends early."""
     for columns in chunk.batches(range(chunk.dialect.width)):
         for start in range(0, len(columns[0]), _SHORT_BATCH_ROWS):
             yield [column[start : start + _SHORT_BATCH_ROWS] for column in columns]

@@ -48,7 +48,7 @@ class Chunk(ABC):
         """Reads the cells of these columns, a bounded number of rows at a time."""
 
     def lines(self, rows: np.ndarray) -> np.ndarray:
-        """The numbers by which a user finds these rows: a text's lines, or else the table's rows, counted from 1."""
+        """Gives the numbers by which a user finds these rows: a text's lines, or else rows, counted from 1."""
         return self.first_line + rows
 
     def locate(self, row: int) -> str:
@@ -86,12 +86,12 @@ class Table:
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """The position of each of `columns`."""
+        """Gives the position of each of `columns`."""
         return {name: n for n, name in enumerate(self.columns)}
 
     @cached_property
     def columns(self) -> list[str]:
-        """A distinct name for every column. Repeats of a name are numbered."""
+        """Gives a distinct name for every column. Repeats of a name are numbered."""
         return numbered_repeats([name or f"column{position}" for position, name in enumerate(self.names, 1)])
 
     @property
@@ -102,7 +102,7 @@ class Table:
         return [column for column, name in zip(self.columns, self.names, strict=True) if not name]
 
     def matching(self, name: str) -> list[int]:
-        """The positions of the columns that a user may mean by this name."""
+        """Gives the positions of the columns that a user may mean by this name."""
         exact = name.strip()
         if exact in self.positions and f"{exact} (2)" not in self.positions:  # so wide tables need no search
             return [self.positions[exact]]
@@ -116,7 +116,7 @@ class Table:
 
 
 def numbered_repeats(names: Sequence[str]) -> list[str]:
-    """The names, with x (2) for the second x."""
+    """Gives the names, with x (2) for the second x."""
     uses: Counter[str] = Counter()
     distinct = []
     for name in names:
@@ -133,7 +133,7 @@ def refuse_too_wide(label: str, columns: int) -> None:
 
 
 def batch_rows(columns: int) -> int:
-    """How many rows of so many columns are read at a time."""
+    """Tells how many rows of so many columns are read at a time."""
     return min(BATCH_ROWS, max(BATCH_CELLS // max(columns, 1), _FEWEST_BATCH_ROWS))
 
 

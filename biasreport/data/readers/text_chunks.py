@@ -31,13 +31,13 @@ class TextSource:
     gzipped: bool = False
 
     def binary(self) -> IO[bytes]:
-        """The bytes, unpacked."""
+        """Gives the bytes, unpacked."""
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
         return gzip.open(self.content) if self.gzipped else self.content.open("rb")  # type: ignore[return-value]
 
     def text(self, start: int = 0, stop: int | None = None) -> TextIO:
-        """The text between two bytes, with every kind of line end as a newline."""
+        """Gives the text between two bytes, with every kind of line end as a newline."""
         file = self.binary()
         file.seek(start)
         if stop is not None:
@@ -59,7 +59,7 @@ class TextChunk(Chunk):
     subtotals: tuple[int, ...] = ()  # lines that are left out
 
     def texts(self) -> Iterator[tuple[str, int]]:
-        """Whole records, a few megabytes at a time, each with the number of its first line."""
+        """Gives whole records, a few megabytes at a time, each with the number of its first line."""
         with self.source.text(self.start, self.stop) as file:
             for _ in islice(iter(file.readline, ""), self.skip):
                 pass
@@ -99,14 +99,14 @@ class TextChunk(Chunk):
 
 
 def mentions_a_total(content: bytes) -> bool:
-    """Whether the text holds the word total. This is quick enough for every batch of a large file."""
+    """Tells whether the text holds the word total. This is quick enough for every batch of a large file."""
     return bool(_TOTAL.search(content)) or b"OTAL" in content
 
 
 def cut_into_chunks(
     source: TextSource, dialect: Dialect, skip: int, last_line: int | None
 ) -> tuple[list[TextChunk], bool]:
-    """The chunks, and whether any but the last mentions a total.
+    """Gives the chunks, and whether any but the last mentions a total.
 
     Cuts fall at line ends outside quotes. A gzipped or UTF-16 file can only be read from its start.
     """
@@ -131,7 +131,7 @@ def cut_into_chunks(
 
 
 def _full_batch(file: IO[bytes], size: int) -> bytes | None:
-    """The next batch, up to a line end outside quotes. None if less than that is left."""
+    """Gives the next batch, up to a line end outside quotes. None if less than that is left."""
     batch = file.read(size) + file.readline(size)
     if len(batch) <= size or not batch.endswith(b"\n"):
         return None

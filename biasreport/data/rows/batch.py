@@ -43,12 +43,12 @@ class Batch:
         return self._length
 
     def only(self, kept: np.ndarray) -> "Batch":
-        """The flagged rows, not yet parsed: what the others hold must not matter."""
+        """Gives the flagged rows, not yet parsed: what the others hold must not matter."""
         cells = {name: flagged(column, kept) for name, column in self._cells.items() if name not in self._derived}
         return Batch(cells, self._formats, self._derived)
 
     def values(self, name: str, kind: Kind) -> np.ndarray:
-        """A column as numbers, days or level codes, with NaN where it has none."""
+        """Gives a column as numbers, days or level codes, with NaN where it has none."""
         return self._parse(name, kind).values
 
     def gaps(self, name: str, kind: Kind) -> np.ndarray:
@@ -61,11 +61,11 @@ class Batch:
         return self._derive(name).undefined if name in self._derived else np.zeros(len(self), bool)
 
     def level_code(self, name: str, text: str) -> float:
-        """The code that this text of the spec has in the column."""
+        """Gives the code that this text of the spec has in the column."""
         return self._format(name).level_code(text)
 
     def compute(self, formula: ColumnFormula) -> Computed:
-        """The formula on these rows."""
+        """Computes the formula on these rows."""
         inputs = {name: self.values(name, kind) for name, kind in formula.kinds.items()}
         inputs |= {name: self._local_times(name) for name in formula.local_times}
         values = np.broadcast_to(formula.formula.substituted(self._level_as_code).evaluate(inputs), len(self))
@@ -76,7 +76,7 @@ class Batch:
         return Computed(values, undefined)
 
     def inputs_of(self, formulas: Iterable[ColumnFormula]) -> list[ColumnUse]:
-        """The file's columns that these formulas read, directly or through derived columns."""
+        """Gives the file's columns that these formulas read, directly or through derived columns."""
         uses: dict[ColumnUse, None] = {}
         followed = set()
         waiting = list(formulas)
@@ -90,13 +90,13 @@ class Batch:
         return list(uses)
 
     def first_bad_cell(self, uses: Iterable[ColumnUse]) -> BadCell | None:
-        """The earliest cell that one of these uses cannot take."""
+        """Gives the earliest cell that one of these uses cannot take."""
         parsed = {use: self._parse(use.name, use.kind) for use in uses}
         found = (first_bad_cell(self._cells[use.name], each, use) for use, each in parsed.items())
         return min(filter(None, found), key=lambda cell: cell.row, default=None)
 
     def has_row_of_words(self, uses: Iterable[ColumnUse]) -> bool:
-        """Whether some row has words in several columns of numbers, as the header of another table has."""
+        """Tells whether some row has words in several columns of numbers, as the header of another table has."""
         columns = {(use.name, use.kind) for use in uses}
         strays = np.concatenate([self._parse(name, kind).strays for name, kind in columns])
         return len(np.unique(strays)) < len(strays)

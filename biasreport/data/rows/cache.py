@@ -18,7 +18,7 @@ Cache = Callable[[Rows], Load | None]  # None: the rows will be read again
 
 
 def choose_cache(tables: Sequence[Table], columns: int, *, on_cluster: bool) -> Cache:
-    """The cache for so many of these tables' columns."""
+    """Chooses the cache for so many of these tables' columns."""
     if on_cluster:
         return nowhere
     if sum(table.size * columns / len(table.names) for table in tables) <= MOST_BYTES_IN_MEMORY:

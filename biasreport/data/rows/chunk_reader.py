@@ -97,7 +97,7 @@ class ChunkReader:
         return usable
 
     def rows(self, batch: Batch) -> Rows:
-        """All the batch's rows, usable or not."""
+        """Gives all the batch's rows, usable or not."""
         roles = self.roles
         x = np.empty((len(self.columns.features), len(batch)))
         for n, name in enumerate(self.columns.features):
@@ -113,20 +113,20 @@ class ChunkReader:
         )
 
     def usable_rows(self) -> Iterator[Rows]:
-        """The usable rows of the chunk, a batch at a time."""
+        """Gives the usable rows of the chunk, a batch at a time."""
         for selection in self.selections():
             if len(selection.rows):
                 yield self.rows(selection.batch).take(self.usable(selection.batch))
 
     @property
     def required(self) -> list[str]:
-        """The columns in which a gap always drops the row. An unmarked row is simply a training row."""
+        """Gives the columns in which a gap always drops the row. An unmarked row is simply a training row."""
         roles = self.roles
         split = [name for key, name in roles.split.items() if key not in roles.marks and self.has(name)]
         return list(dict.fromkeys(name for name in [roles.target, roles.weights, *split] if name))
 
     def uses(self, batch: Batch) -> list[ColumnUse]:
-        """The columns whose cells must be sound."""
+        """Gives the columns whose cells must be sound."""
         roles: dict[str | None, Role] = {self.roles.target: "target", self.roles.weights: "weight"}
         uses = []
         for name in dict.fromkeys([*self.required, *self.columns.features]):
@@ -135,7 +135,7 @@ class ChunkReader:
         return uses + batch.inputs_of(self.columns.derived.values())
 
     def bad_cell(self, selection: Selection, uses: list[ColumnUse]) -> Fault | None:
-        """The selection's first cell that cannot be used."""
+        """Gives the selection's first cell that cannot be used."""
         cell = selection.batch.first_bad_cell(uses)
         if cell is None:
             return None
@@ -149,7 +149,7 @@ class ChunkReader:
         return Fault(self, row, message)
 
     def undefined_row(self, selection: Selection, kept: np.ndarray) -> Fault | None:
-        """The first of the flagged rows on which a derived column has no value."""
+        """Gives the first of the flagged rows on which a derived column has no value."""
         for name, formula in self.columns.derived.items():
             if fault := self._undefined(formula, selection.rows[selection.batch.undefined(name) & kept]):
                 return fault
@@ -172,7 +172,7 @@ class ChunkReader:
         selection.narrow(np.abs(verdict.values) > 0)
 
     def has(self, name: str) -> bool:
-        """Whether the column is there. A validation or test file need not have those that mark parts."""
+        """Tells whether the column is there. A validation or test file need not have those that mark parts."""
         return name in self.positions or name in self.columns.derived
 
     @property

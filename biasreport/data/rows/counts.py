@@ -32,7 +32,7 @@ class KeptRows:
             self.groups.add(later.groups)
 
     def copy(self) -> "KeptRows":
-        """A copy that `add` can change on its own."""
+        """Gives a copy that `add` can change on its own."""
         return replace(self, groups=self.groups and replace(self.groups))
 
 
@@ -55,17 +55,17 @@ class Counts:
 
     @property
     def marks(self) -> np.ndarray:
-        """How many of the kept rows are free, validation and test rows."""
+        """Tells how many of the kept rows are free, validation and test rows."""
         return self.kept.marks
 
     @property
     def used(self) -> int:
-        """How many rows are kept."""
+        """Tells how many rows are kept."""
         return int(self.marks.sum())
 
     @property
     def dropped(self) -> int:
-        """How many rows were dropped for a gap, or for a weight of 0."""
+        """Tells how many rows were dropped for a gap, or for a weight of 0."""
         return self.read - self.filtered - self.used
 
     def add(self, later: "Counts") -> None:
@@ -84,13 +84,13 @@ class Counts:
             self.prints[name] += fingerprint
 
     def without_gaps(self) -> "Counts":
-        """The counts once the rows with gaps in features are dropped too."""
+        """Gives the counts once the rows with gaps in features are dropped too."""
         gaps = self.gaps + self.kept_gaps
         return replace(self, kept=self.complete or self.kept, complete=None, gaps=gaps, kept_gaps=Counter())
 
 
 def count_selection(reader: ChunkReader, selection: Selection) -> tuple[Counts, Rows | None]:
-    """The counts of one batch, and its usable rows."""
+    """Gives the counts of one batch, and its usable rows."""
     counts = Counts(selection.read, selection.filtered, gaps=selection.gaps, tallies=selection.tallies)
     counts.fault = selection.fault
     if not len(selection.rows):
@@ -121,7 +121,7 @@ def count_selection(reader: ChunkReader, selection: Selection) -> tuple[Counts, 
 
 
 def _fingerprints(reader: ChunkReader, selection: Selection) -> dict[str, Fingerprint]:
-    """Of the used columns. A derived feature is left out, since a new formula for it is no change of the data."""
+    """A derived feature gets none, since a new formula for it is no change of the data."""
     columns = reader.columns
     kinds = {use.name: use.kind for use in selection.batch.inputs_of(columns.formulas)}
     marking = [name for name in reader.roles.split.values() if reader.has(name)]

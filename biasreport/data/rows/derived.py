@@ -40,7 +40,7 @@ class ColumnFormula:
         return cls(parse(text).substituted(respelled), key)
 
     def for_kinds(self, found: Mapping[str, Kind]) -> "ColumnFormula":
-        """Ready to compute, given the kinds that the file's columns seem to be. Any other column is a number."""
+        """Readies the formula for the kinds that the file's columns seem to be. Any other column is a number."""
         kinds = {name: _kind_to_read(self.formula, name, found) for name in self.formula.names}
         self._refuse_dates_against_numbers(kinds)
 
@@ -76,7 +76,7 @@ class ColumnFormula:
 
 
 def _uses(formula: Formula) -> Iterator[tuple[str, str, Expression | None]]:
-    """Each use of a column: the operation, the column, and the other operand if there is one."""
+    """Gives each use of a column: the operation, the column, and the other operand if there is one."""
     for part in walk(formula.tree):
         if isinstance(part, Operation):
             others = [None] if len(part.operands) == 1 else part.operands[::-1]
@@ -99,7 +99,7 @@ def _kind_to_read(formula: Formula, name: str, found: Mapping[str, Kind]) -> Kin
 
 
 def is_on_the_calendar(formula: Formula, name: str) -> bool:
-    """Whether the formula asks for a part of the date, or compares it with one in quotes."""
+    """Tells whether the formula asks for a part of the date, or compares it with one in quotes."""
     uses = ((operation, other) for operation, column, other in _uses(formula) if column == name)
     return any(operation in DATE_FUNCTIONS or isinstance(other, Quoted) for operation, other in uses)
 
@@ -116,7 +116,7 @@ def _kind_needed(operation: str, own: Kind, other: Expression | None, found: Map
 
 
 def in_order(derived: Mapping[str, ColumnFormula]) -> dict[str, ColumnFormula]:
-    """The derived columns, each after those that it is computed from."""
+    """Gives the derived columns, each after those that it is computed from."""
     sorter = TopologicalSorter({name: each.formula.names for name, each in derived.items()})
     try:
         return {name: derived[name] for name in sorter.static_order() if name in derived}
@@ -127,7 +127,7 @@ def in_order(derived: Mapping[str, ColumnFormula]) -> dict[str, ColumnFormula]:
 
 
 def with_inputs(names: Iterable[str], derived: Mapping[str, ColumnFormula]) -> list[str]:
-    """These columns, and all that they are computed from. `derived` must be `in_order`."""
+    """Gives these columns, and all that they are computed from. `derived` must be `in_order`."""
     needed = dict.fromkeys(names)
     for name in reversed(list(derived)):
         if name in needed:
@@ -136,7 +136,7 @@ def with_inputs(names: Iterable[str], derived: Mapping[str, ColumnFormula]) -> l
 
 
 def source_columns(names: Iterable[str], derive: Mapping[str, str]) -> list[str]:
-    """The names, as typed, that a file needs for these columns. They help a reader to find its header."""
+    """Gives the names, as typed, that a file needs for these columns. They help a reader to find its header."""
     needed = list(dict.fromkeys(names))
     for name in needed:
         if name in derive:

@@ -16,7 +16,7 @@ Line = int | str  # 17, or "march.csv:17"
 
 
 def file_names(tables: Sequence[Table]) -> list[str]:
-    """What each table is called in `exclude_lines`: its path from the folder that holds them all."""
+    """Gives what each table is called in `exclude_lines`: its path from the folder that holds them all."""
     paths = [PurePath(table.label).parts for table in tables]
     if len({path[-1] for path in paths}) == len(set(paths)):
         names = [path[-1] for path in paths]
@@ -28,12 +28,12 @@ def file_names(tables: Sequence[Table]) -> list[str]:
 
 
 def has_one_file(tables: Sequence[Table]) -> bool:
-    """Whether `dataset.path` is one file, so that a bare line number can only mean that one."""
+    """Tells whether `dataset.path` is one file, so that a bare line number can only mean that one."""
     return sum(table.part == "train" for table in tables) == 1
 
 
 def excluded_rows(tables: Sequence[Table], lines: Sequence[Line]) -> list[list[np.ndarray]]:
-    """For each chunk of each table, its rows that are on these lines."""
+    """Finds, for each chunk of each table, its rows that are on these lines."""
     names = file_names(tables)
     wanted: dict[str, set[int]] = defaultdict(set)
     for line in lines:

@@ -42,7 +42,7 @@ class ColumnUse(NamedTuple):
 
     @property
     def largest(self) -> float:
-        """The limit on the size of its values."""
+        """Gives the limit on the size of its values."""
         return LARGEST_FEATURE if self.role in ("feature", "formula") else LARGEST_TARGET
 
 

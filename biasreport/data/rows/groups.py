@@ -23,7 +23,7 @@ class Groups:
 
     @classmethod
     def of(cls, rows: Rows, *, by_time: bool) -> Self:
-        """The groups of these rows, in order of first appearance."""
+        """Gives the groups of these rows, in order of first appearance."""
         if by_time:
             rows = rows.take(rows.mark == FREE)
         time = np.zeros(len(rows)) if rows.time is None else rows.time
@@ -36,11 +36,11 @@ class Groups:
         return len(self.key)
 
     def take(self, which: np.ndarray) -> Self:
-        """Some of the groups, given as flags or as indices."""
+        """Gives some of the groups, given as flags or as indices."""
         return type(self)(*(getattr(self, each.name)[which] for each in fields(self)))
 
     def merged(self) -> Self:
-        """One group for each key, in order of first appearance."""
+        """Gives one group for each key, in order of first appearance."""
         if not len(self):
             return self
         order = np.argsort(self.key, kind="stable")
@@ -72,7 +72,7 @@ class GroupCounter:
             self.parts = [self.total()]
 
     def total(self) -> Groups:
-        """The groups of all the batches."""
+        """Gives the groups of all the batches."""
         joined = (np.concatenate([getattr(part, each.name) for part in self.parts]) for each in fields(Groups))
         groups = Groups(*joined).merged()
         return _coarser(groups) if self.by_time and len(groups) > MOST_TIMES else groups

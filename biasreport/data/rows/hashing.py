@@ -12,7 +12,7 @@ _HALF = np.uint64(32)
 
 
 def mixed(values: np.ndarray) -> np.ndarray:
-    """64 well-mixed bits for each float or integer."""
+    """Gives 64 well-mixed bits for each float or integer."""
     bits = _bits(values)
     for multiplier in _MULTIPLIERS:
         bits ^= bits >> _SHIFT
@@ -22,12 +22,12 @@ def mixed(values: np.ndarray) -> np.ndarray:
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
-    """A new array. Adding 0 turns −0 into 0."""
+    """Gives a new array. Adding 0 turns −0 into 0."""
     return (values + 0.0).view(np.uint64) if values.dtype.kind == "f" else values.astype(np.uint64)
 
 
 def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
-    """One hash for each row of these columns."""
+    """Gives one hash for each row of these columns."""
     first, *others = columns
     hashes = mixed(first)
     for values in others:
@@ -36,7 +36,7 @@ def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def hash_limit(share: np.ndarray | float) -> np.ndarray:
-    """The limit for `is_drawn` that draws this share."""
+    """Gives the limit for `is_drawn` that draws this share."""
     return np.ceil(np.minimum(share, 1.0) * 2**32).astype(np.uint64)
 
 

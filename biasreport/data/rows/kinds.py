@@ -25,17 +25,17 @@ class ColumnKinds:
 
     @property
     def formulas(self) -> list[ColumnFormula]:
-        """Every formula that is computed."""
+        """Gives every formula that is computed."""
         return [*self.derived.values(), self.where] if self.where else list(self.derived.values())
 
     @property
     def clock(self) -> str | None:
-        """The first column of dates."""
+        """Gives the first column of dates."""
         return next((name for name, kind in self.kinds.items() if kind == "date"), None)
 
 
 def decide_kinds(roles: Roles, tallies: Mapping[str, Tally]) -> ColumnKinds:
-    """The kinds that follow from the roles, and from tallies of the file's columns."""
+    """Decides the kinds that follow from the roles, and from tallies of the file's columns."""
     found = {name: tally.kind for name, tally in tallies.items()}
     taken = many_levels(roles, tallies) if roles.takes_many_levels else []
     kinds: dict[str, Kind] = {}
@@ -64,7 +64,7 @@ def _why_skipped(roles: Roles, kind: Kind, tally: Tally) -> str | None:
 
 
 def many_levels(roles: Roles, tallies: Mapping[str, Tally]) -> list[str]:
-    """The text columns, not named by the dataset, that are features only for models that bear many levels."""
+    """Gives the text columns, not named by the dataset, that are features only for models that bear many levels."""
     if roles.chosen or roles.is_private:
         return []
     unnamed = (name for name in roles.candidates if name in tallies and name not in roles.categorical)

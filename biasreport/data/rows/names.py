@@ -12,7 +12,7 @@ _MOST_DIGITS_IN_POSITION = 8
 
 
 def find_column(table: Table, name: str, key: Key = (), *, by_position: bool = True) -> str:
-    """The column with this name, or else, for a name under a `key` of the spec, the one at this position."""
+    """Finds the column with this name, or else, for a name under a `key` of the spec, the one at this position."""
     columns = table.columns
     matches = table.matching(name)
     if len(matches) > 1:
@@ -27,7 +27,7 @@ def find_column(table: Table, name: str, key: Key = (), *, by_position: bool = T
 
 
 def with_columns(table: Table, added: Iterable[str]) -> Table:
-    """The table as if it had these columns too, for looking names up."""
+    """Gives the table as if it had these columns too, for looking names up."""
     present = set(table.names)
     return replace(table, names=[*table.names, *(name for name in added if name not in present)])
 

@@ -39,28 +39,28 @@ class Roles:
 
     @cached_property
     def played(self) -> list[str]:
-        """The columns that have a role."""
+        """Gives the columns that have a role."""
         names = [self.target, *self.candidates, *self.of_experiments, self.weights, *self.split.values(), self.date]
         return [name for name in dict.fromkeys(names) if name]
 
     @cached_property
     def read(self) -> list[str]:
-        """The columns to read from the file: those with a role, and those that formulas need."""
+        """Reads the columns to read from the file: those with a role, and those that formulas need."""
         filtering = self.where.formula.names if self.where else ()
         return [name for name in with_inputs([*self.played, *filtering], self.derived) if name not in self.derived]
 
     @property
     def fold_column(self) -> str | None:
-        """The column each of whose values is a validation fold."""
+        """Gives the column each of whose values is a validation fold."""
         return None if "validation" in self.marks else self.split.get("validation")
 
     @cached_property
     def only_split(self) -> set[str]:
-        """The columns that the split names, and that are no features."""
+        """Gives the columns that the split names, and that are no features."""
         return set(self.split.values()).difference(self.candidates, self.of_experiments)
 
     def as_levels(self, typed: frozenset[str]) -> frozenset[str]:
-        """The columns whose values are levels even if they are numbers. `typed` are those that the table says so of."""
+        """Gives the columns whose numbers are levels. `typed` are those whose type in the table says so."""
         amounts = {self.target, self.weights, self.split.get("time"), *self.log}
         return typed.union(self.categorical, self.only_split).difference(amounts)
 
@@ -135,7 +135,7 @@ def _derived_columns(dataset: DatasetSpec, table: Table) -> dict[str, ColumnForm
 
 
 def _weights(text: str, table: Table) -> tuple[str, ColumnFormula | None]:
-    """The name of the weights' column, and its formula unless the text names a column."""
+    """Gives the name of the weights' column, and its formula unless the text names a column."""
     key = ("dataset", "weights")
     if table.matching(text) or text.isdecimal():
         return find_column(table, text, key), None
@@ -195,7 +195,7 @@ def _marks(split: Split) -> dict[str, str]:
 
 
 def _find_all(table: Table, key: str, names: Iterable[str]) -> list[str]:
-    """The columns that a key of `dataset` lists. The name of a matrix stands for all its columns."""
+    """Finds the columns that a key of `dataset` lists. The name of a matrix stands for all its columns."""
     matrices = {variable.lower(): columns for variable, columns in table.variables.items() if len(columns) > 1}
     found = []
     for name in names:

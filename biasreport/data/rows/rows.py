@@ -24,12 +24,12 @@ class Rows:
         return len(self.y)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """The fields that are set, by name."""
+        """Gives the fields that are set, by name."""
         everything = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: array for name, array in everything.items() if array is not None}
 
     def take(self, which: np.ndarray | slice) -> Self:
-        """Some of the rows, given as flags, as indices or as a slice."""
+        """Gives some of the rows, given as flags, as indices or as a slice."""
         if isinstance(which, slice):
             return type(self)(**{name: array[..., which] for name, array in self.arrays().items()})
         if which.dtype == bool:

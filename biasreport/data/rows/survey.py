@@ -50,7 +50,7 @@ class SurveyedChunk:
                 yield rows
 
     def without_gaps(self) -> "SurveyedChunk":
-        """The chunk once the rows with gaps in features are dropped."""
+        """Gives the chunk once the rows with gaps in features are dropped."""
         return replace(self, marks=self.complete_marks, drops_gaps=bool((self.marks != self.complete_marks).any()))
 
 
@@ -66,7 +66,7 @@ class Survey:
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        """The kind of each column that was read: as its role has it, or else as a formula reads it."""
+        """Gives the kind of each column that was read: as its role has it, or else as a formula reads it."""
         of_formulas = {name: kind for formula in self.columns.formulas for name, kind in formula.kinds.items()}
         return of_formulas | self.columns.kinds
 
@@ -116,7 +116,7 @@ def _drops_gaps(gaps: str, features: int, counts: Counts) -> bool:
 
 
 def _amounts(roles: Roles, columns: ColumnKinds) -> dict[str, Kind]:
-    """The file's columns whose decimal mark or order of dates matters."""
+    """Gives the file's columns whose decimal mark or order of dates matters."""
     used = [roles.target, roles.weights, roles.split.get("time"), *columns.features]
     kinds = {name: columns.kinds[name] for name in used if name}
     for formula in columns.formulas:
@@ -136,7 +136,7 @@ class _Scanner:
         self._workers = workers
 
     def read(self, columns: ColumnKinds, formats: Formats) -> tuple[tuple[Counts, list[SurveyedChunk]], Seen]:
-        """One pass over all tables, with these kinds and formats."""
+        """Makes one pass over all tables, with these kinds and formats."""
         readers = [
             ChunkReader(
                 table.label, n, chunk, table.part, self.positions[n], formats[n], columns, self._roles, excluded
@@ -156,7 +156,7 @@ class _Scanner:
 
 
 def _positions(table: Table, roles: Roles) -> dict[str, int]:
-    """Where this table has the columns to read. It may lack those that it has no use for."""
+    """Tells where this table has the columns to read. It may lack those that it has no use for."""
     optional = set() if not roles.date or table.matching(roles.date) else {roles.date}
     if table.part != "train":
         optional |= {roles.split[key] for key in ("validation", "test") if key in roles.split}

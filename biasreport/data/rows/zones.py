@@ -7,7 +7,7 @@ ZONED = r"(:\d\d(?:[.,]\d+)?) ?(?:Z|[-+]\d\d(?::?\d\d)?)\s*$"  # the end of a ti
 
 
 def on_local_clock(cells: pa.Array) -> pa.Array:
-    """The same dates without their zone. Cells that cannot have one are returned as they are."""
+    """Gives the same dates without their zone. Cells that cannot have one are returned as they are."""
     if pa.types.is_timestamp(cells.type) and cells.type.tz:
         return pc.local_timestamp(cells)
     is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)

@@ -28,11 +28,11 @@ class RowOrder:
     seed: int | None  # None keeps the file's order
 
     def ranks(self, rows: Rows, first: int) -> np.ndarray:
-        """The rank of each of these free rows, the first of which has index `first` among the free rows."""
+        """Gives the rank of each of these free rows, the first of which has index `first` among the free rows."""
         return self._ranks(np.arange(first, first + len(rows)))
 
     def identities(self) -> np.ndarray:
-        """For each rank, a number that stays with its row when more rows are appended."""
+        """Gives each rank a number that stays with its row when more rows are appended."""
         return np.argsort(self._ranks(np.arange(self.length)))
 
     def _ranks(self, index: np.ndarray) -> np.ndarray:
@@ -49,17 +49,17 @@ class GroupOrder:
     by_group: bool  # or else by time
 
     def ranks(self, rows: Rows, first: int) -> np.ndarray:
-        """The rank of each of these free rows."""
+        """Gives the rank of each of these free rows."""
         key = rows.group if self.by_group else rows.time
         assert key is not None
         return self.starts[np.maximum(np.searchsorted(self.keys, key, "right") - 1, 0)]
 
     def identities(self) -> np.ndarray:
-        """For each distinct rank, a number that stays with its group when more rows are appended."""
+        """Gives each distinct rank a number that stays with its group when more rows are appended."""
         return self.keys[np.unique(self.starts, return_index=True)[1]]
 
     def bounds(self) -> np.ndarray:
-        """The ranks at which a cut may be made, from 0 to the end."""
+        """Gives the ranks at which a cut may be made, from 0 to the end."""
         return np.append(np.unique(self.starts), self.length)
 
 
@@ -85,13 +85,13 @@ def order_groups(groups: Groups, split: Split, seed: int, *, by_group: bool) -> 
 
 
 def in_random_order(identities: np.ndarray, seed: int, repeat: int = 0) -> np.ndarray:
-    """The indices of these things, in an order that adding more of them does not change."""
+    """Gives the indices of these things, in an order that adding more of them does not change."""
     salt = np.random.SeedSequence([seed, repeat]).generate_state(1, np.uint64)
     return np.argsort(mixed(mixed(identities) + salt))
 
 
 def shuffled(index: np.ndarray, total: int, seed: int) -> np.ndarray:
-    """The ranks of these indices in a seeded shuffle of range(total), in constant memory.
+    """Gives the ranks of these indices in a seeded shuffle of range(total), in constant memory.
 
     The indices are cut into windows. In each window every index draws a different ticket, and ranks go by ticket,
     then by window. No ticket depends on the total.
@@ -100,13 +100,13 @@ def shuffled(index: np.ndarray, total: int, seed: int) -> np.ndarray:
 
 
 def _slots(index: np.ndarray) -> np.ndarray:
-    """Which of the tickets each index draws."""
+    """Tells which of the tickets each index draws."""
     return (index + (index >> _WINDOW_BITS) * _TURN) & (_WINDOW - 1)
 
 
 @lru_cache(maxsize=4)
 def _first_ranks(total: int, seed: int) -> np.ndarray:
-    """For each slot, how many of the indices draw a lower ticket."""
+    """Counts, for each slot, how many of the indices draw a lower ticket."""
     tickets = np.random.default_rng(seed).permutation(_WINDOW)
     whole_windows = total >> _WINDOW_BITS
     holders = np.full(_WINDOW, whole_windows)

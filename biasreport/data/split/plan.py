@@ -41,12 +41,12 @@ class Plan:
 
     @property
     def replicates(self) -> Replicates | None:
-        """The replicates that are kept together, if any are."""
+        """Gives the replicates that are kept together, if any are."""
         return self.together if isinstance(self.together, Replicates) else None
 
     @property
     def keeps_related_together(self) -> bool:
-        """Whether rows with equal features stay on one side, by the rule for related rows."""
+        """Tells whether rows with equal features stay on one side, by the rule for related rows."""
         return isinstance(self.together, RelatedRows)
 
     @property

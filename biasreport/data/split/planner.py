@@ -59,7 +59,7 @@ class _Planner:
         self.split = split.model_copy(update={"test": test, "validation": validation})
 
     def plan(self) -> Plan:
-        """The plan for the kind of validation that the spec asks for."""
+        """Makes the plan for the kind of validation that the spec asks for."""
         validation = self.split.validation
         if isinstance(validation, FromColumn) and validation.equals is None:
             return self._fold_for_each_value()
@@ -80,7 +80,7 @@ class _Planner:
         return RowOrder(self.free, self.seed if self.split.shuffle else None)
 
     def _test(self) -> tuple[object, int]:
-        """The value of `test` with its default filled in, and how many free rows it takes."""
+        """Gives the value of `test` with its default filled in, and how many free rows it takes."""
         if self.split.test:
             return self.split.test, _rows_of(self.split.test, self.used)
         given = int(self.kept.marks[VALIDATION])
@@ -93,7 +93,7 @@ class _Planner:
         return None if given else DEFAULT_TEST_SHARE, _rows_of(DEFAULT_TEST_SHARE, others)
 
     def _validation(self) -> object:
-        """The value of `validation`, with its default filled in and no more folds than groups that were found."""
+        """Gives the value of `validation`, with its default filled in and no more folds than groups that were found."""
         validation = self.split.validation
         if validation is None:
             return self._default_folds()
@@ -165,7 +165,7 @@ class _Planner:
         return self._shared(sizes, [self.pool, self.free]) == 1
 
     def _parts(self, units: Units, ends: list[int], repeat: int = 0) -> np.ndarray:
-        """Each unit's part of the pool. A repeat takes the units in another order."""
+        """Gives each unit's part of the pool. A repeat takes the units in another order."""
         pooled = np.flatnonzero(~self._is_test(units.lengths))
         if repeat:
             identities = self.order.identities()[pooled] if self.each_is_a_unit else pooled
@@ -205,5 +205,5 @@ class _Planner:
 
 
 def _rows_of(part: object, rows: int) -> int:
-    """How many of so many rows a share takes. A part that is no share takes none."""
+    """Tells how many of so many rows a share takes. A part that is no share takes none."""
     return max(math.floor(part * rows + 0.5), 1) if isinstance(part, float) else 0

@@ -83,7 +83,7 @@ def _first_rows(survey: Survey) -> Rows:
 
 
 def _other_columns(tables: Sequence[Table], roles: Roles, survey: Survey, features: set[str]) -> np.ndarray:
-    """One hash for each of the first used rows, of its columns that have no role and do not number the rows."""
+    """Gives one hash for each of the first used rows, of its columns that have no role and do not number the rows."""
     with_roles = [name for name in (roles.target, roles.weights, *roles.split.values(), *features) if name]
     aside = {*with_inputs(with_roles, roles.derived), *tables[0].unnamed}
     names = [name for name in shared_columns(tables) if name not in aside and not is_named_like_counter(name)]
@@ -98,7 +98,7 @@ def _other_columns(tables: Sequence[Table], roles: Roles, survey: Survey, featur
 
 
 def _agree(hashes: np.ndarray, first: np.ndarray, last: np.ndarray) -> bool:
-    """Whether the first and last rows of most sets agree, and by a sign test more often than those of neighbours."""
+    """Tells whether the first and last rows of most sets agree, and more often than neighbours, by a sign test."""
     from scipy.special import bdtr
 
     neighbour = np.roll(first, 1)

@@ -18,12 +18,12 @@ class Replicates:
     groups: Groups
 
     def grouped(self, rows: Rows) -> Rows:
-        """The rows, with that value as their group."""
+        """Gives the rows, with that value as their group."""
         return _grouped(rows, of_target=self.of_target)
 
     @property
     def are_most_repeated(self) -> bool:
-        """Whether most of the values have more than one row."""
+        """Tells whether most of the values have more than one row."""
         return bool(2 * np.count_nonzero(self.groups.rows > 1) > len(self.groups))
 
 
@@ -44,7 +44,7 @@ def find_replicates(survey: Survey, split: Split, rule: SplitDefaults) -> Replic
 
 
 def _of_few_values(survey: Survey, most: int, *, of_target: bool) -> Replicates | None:
-    """None if the column has a gap, or more than so many values."""
+    """Gives None if the column has a gap, or more than so many values."""
     counter = GroupCounter(by_time=False)
     for rows in survey.free_rows():
         counter.parts.append(Groups.of(_grouped(rows, of_target=of_target), by_time=False))

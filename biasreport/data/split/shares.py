@@ -6,7 +6,7 @@ _TOLERATED_MISFIT = 0.2  # of a part's size. Up to this, staying steady as rows 
 
 
 def fold_ends(rows: int, folds: int, *, expanding: bool) -> list[int]:
-    """The sizes of scikit-learn's `TimeSeriesSplit` and `KFold`."""
+    """Gives the sizes of scikit-learn's `TimeSeriesSplit` and `KFold`."""
     if expanding:
         return [rows - (folds - k) * (rows // (folds + 1)) for k in range(folds + 1)]
     return [(k + 1) * (rows // folds) + min(k + 1, rows % folds) for k in range(folds)]
@@ -22,7 +22,7 @@ def block_starts(ends: list[int], blocks: list[int], bounds: np.ndarray | None) 
 
 
 def share_in_order(sizes: np.ndarray, ends: list[int]) -> np.ndarray:
-    """Each unit's part, when each part is a run of units. None is left empty, so there must be a unit for each."""
+    """Gives each unit its part, as runs of units. No part is left empty, so there must be a unit for each."""
     parts_before = np.arange(1, len(ends))
     spare_units = len(sizes) - len(ends)
     cuts = _nearest(np.append(0, np.cumsum(sizes)), np.array(ends[:-1]))
@@ -31,7 +31,7 @@ def share_in_order(sizes: np.ndarray, ends: list[int]) -> np.ndarray:
 
 
 def share_freely(sizes: np.ndarray, ends: list[int]) -> np.ndarray:
-    """Each unit's part: in order, unless the units are so unequal that placing the large ones first fits far better."""
+    """Gives each unit its part: in order, unless placing the large units first fits far better."""
     in_order = share_in_order(sizes, ends)
     if _misfit(sizes, ends, in_order) <= _TOLERATED_MISFIT:
         return in_order
@@ -57,7 +57,7 @@ def _share_large_first(sizes: np.ndarray, ends: list[int]) -> np.ndarray:
 
 
 def _misfit(sizes: np.ndarray, ends: list[int], part: np.ndarray) -> float:
-    """By what share of its wanted size the worst part is off. An empty part will not do at all."""
+    """Tells by what share of its wanted size the worst part is off. An empty part will not do at all."""
     got = np.bincount(part, sizes, len(ends))
     wanted = np.maximum(np.diff(ends, prepend=0), 1)
     return float(np.abs(got / wanted - 1).max()) if got.all() else np.inf

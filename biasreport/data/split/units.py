@@ -20,21 +20,21 @@ class Units:
 
     @property
     def count(self) -> int:
-        """How many units there are."""
+        """Tells how many units there are."""
         copies = 1 if self.fold_codes is None else len(self.fold_codes)
         return len(self.starts) * copies + MARKED_UNITS
 
     @property
     def lengths(self) -> np.ndarray:
-        """How many rows each run of the order has."""
+        """Tells how many rows each run of the order has."""
         return np.diff(self.starts, append=self.order.length)
 
     def of_mark(self, mark: int) -> int:
-        """The unit of the rows that the data marks as VALIDATION or TEST."""
+        """Gives the unit of the rows that the data marks as VALIDATION or TEST."""
         return self.count - MARKED_UNITS + (VALIDATION, TEST).index(mark)
 
     def of(self, rows: Rows, first_free: int) -> np.ndarray:
-        """Each row's unit. `first_free` is how many free rows come before these."""
+        """Gives each row's unit. `first_free` is how many free rows come before these."""
         is_free = rows.mark == FREE
         free = rows.take(is_free)
         of_free = np.searchsorted(self.starts[1:], self.order.ranks(free, first_free), "right")
