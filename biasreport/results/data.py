@@ -72,6 +72,7 @@ class ColumnFormat(Record):
     clock: Literal["hours", "minutes"] | None = None  # in a column of times, what the 12 of 12:30 counts
     case_sensitive: bool = False
     na_is_level: bool = False
+    last_year: int | None = None  # years of two digits lie in the century that ends with this one
 
 
 class Truth(Record):

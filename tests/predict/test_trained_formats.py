@@ -56,10 +56,11 @@ def test_a_stopwatch(predict):
     assert predict("20:00") == approx([1200])
 
 
-def test_years_of_two_digits(predict):
+@pytest.mark.parametrize("keys", [{}, {"derive": {"year": "year(x)"}, "features": ["year"]}])
+def test_years_of_two_digits(predict, keys):
     years = range(2025, 2036)
-    train([f"3/25/{year % 100}" for year in years], years)
-    assert predict(f"3/25/{years[-1] % 100}") == approx([years[-1]], abs=0.01)
+    train([f"3/25/{year % 100}" for year in years], years, **keys)
+    assert predict("3/25/41") == approx([2041], abs=0.01)
 
 
 @pytest.mark.parametrize("levels", [["AABB", "aabb", "AaBb"], ["EU", "NA", "AS"]])

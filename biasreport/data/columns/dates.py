@@ -105,7 +105,7 @@ def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
         return None
     year = int(found["year"])
     if len(found["year"]) == 2:
-        year = last_year - (last_year - year) % 100
+        year = full_year(year, last_year)
     month_number = int(month) if month.isdecimal() else MONTH_NUMBERS.get(month.lower(), 0)
     try:
         return float((date(year, month_number, int(day)) - _EPOCH.date()).days)
@@ -115,6 +115,11 @@ def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
 
 def _match_ordered(text: str) -> re.Match[str] | None:
     return next(filter(None, (pattern.fullmatch(text) for pattern in _ORDERED_DATES)), None)
+
+
+def full_year(two_digits: int, last_year: int) -> int:
+    """Gives the year that ends in these digits, in the century up to `last_year`."""
+    return last_year - (last_year - two_digits) % 100
 
 
 def year_of(days: float) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from biasreport.data.columns.cells import Format
-from biasreport.data.columns.dates import Clock, DateStyle, year_of
+from biasreport.data.columns.dates import Clock, DateStyle, full_year, year_of
 from biasreport.data.columns.identifiers import is_named_like_id
 from biasreport.data.columns.levels import are_codes_like_na, case_carries_meaning
 from biasreport.data.columns.missing_codes import ENOUGH_VALUES
@@ -33,17 +33,20 @@ class Trained:
     clock: Clock | None = None  # where it held times or durations
     case_sensitive: bool = False
     na_is_level: bool = False
+    last_year: int | None = None  # where it had years of two digits
     span: tuple[float, float] | None = None  # of its numbers or days
 
     @classmethod
     def of(cls, form: Format, tally: Tally) -> "Trained":
         """Gives what is worth keeping of a training column's format."""
+        years = [full_year(short, form.dates.last_year) for short in tally.date_clues.short_years]
         return cls(
             unit=form.unit,
             missing_codes=form.missing_codes,
             clock=form.dates.clock if form.holds_times else None,
             case_sensitive=form.case_sensitive,
             na_is_level=form.na_is_level and "NA" in tally.levels,
+            last_year=(min(years) + max(years)) // 2 + _HALF_A_CENTURY if years else None,
         )
 
 
@@ -158,7 +161,7 @@ def _shared_format(whole: Tally, unit: str, reading: Reading, codes_anywhere: se
 
 
 def _as_trained(form: Format, new_rows: Tally, trained: Trained) -> Format:
-    dates = form.dates
+    dates = replace(form.dates, last_year=trained.last_year or form.dates.last_year)
     codes = set(trained.missing_codes) if form.missing is None else set()
     if trained.span:
         extremes = new_rows.extremes

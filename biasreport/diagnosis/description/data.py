@@ -68,6 +68,7 @@ def _column_formats(dataset: Dataset) -> dict[str, ColumnFormat]:
             clock=each.clock,
             case_sensitive=each.case_sensitive,
             na_is_level=each.na_is_level,
+            last_year=each.last_year,
         )
         for name, each in learned.items()
         if each != Trained()
