@@ -9,7 +9,7 @@ from biasreport.data.columns.units import may_head_a_column
 
 _GENOTYPE = re.compile(r"(([a-z])\2[ /_-]?)+")  # in lower case: aabb
 _CODE = re.compile(r"[A-Z][A-Z0-9]{1,4}")
-_NUMBERED_CODE = re.compile(r"\d+[A-Za-z]{0,2}")
+_NUMBERED_CODE = re.compile(r"\d+[A-Za-z]{0,2}|[A-Z]\d+")
 _ZERO_PADDED = re.compile(r"0\d")
 _SALES_REGIONS = {"EMEA", "APAC", "LATAM"}
 _ANSWERS = {"YES", "OFF"}  # beside which NO and ON are words
@@ -49,7 +49,7 @@ def are_numbered_codes(labels: Collection[str], suffixes: Counter[str]) -> bool:
     Codes are padded with zeros, or have letters that recur, as typing errors do not, and that are no units.
     """
     labels = [label for label in labels if label.lower() not in MISSING_NUMBER]
-    if not labels or not suffixes or not all(map(_NUMBERED_CODE.fullmatch, labels)):
+    if all(map(str.isdecimal, labels)) or not all(map(_NUMBERED_CODE.fullmatch, labels)):
         return False
     lettered = sum(not label.isdecimal() for label in labels)
     if lettered == len(labels) and len(suffixes) == 1:  # one unit throughout

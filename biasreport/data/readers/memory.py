@@ -122,7 +122,8 @@ def _column(name: Any, values: Any) -> pa.Array | pa.ChunkedArray:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):
-        return _from_objects(values)
+        cells = _from_objects(values)
+        return cells.dictionary_encode() if str(getattr(values, "dtype", "")) == "category" else cells
 
 
 def _from_objects(values: Any) -> pa.Array:

@@ -78,6 +78,9 @@ class BadCell:
                 return "is not a date. Correct it, add it to `dataset.missing`, or set `dataset.dates`"
             case "other_unit" if fitted:
                 return "is not in the unit or currency of the other values, or of the training rows. Convert it"
+            case "other_unit" if role == "formula":
+                remedy = f"Write the column in one unit or, if these are codes, {_IF_NO_NUMBERS[role]}"
+                return f"is not in the unit or currency of the other values. {remedy}"
             case "other_unit":
                 as_levels = ", or list it in `dataset.categorical`" if role == "feature" else ""
                 return f"is not in the unit or currency of the other values. Write the column in one unit{as_levels}"

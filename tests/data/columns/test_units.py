@@ -78,6 +78,7 @@ def test_levels_that_start_with_a_number_stay_levels(levels):
         ["1", "2", "3", "3b", "None"],
         ["7", "7A", "7B", "8", "9", "10"],
         ["01", "02", "12V"],
+        ["01", "02", "A7"],
         [f"{year}{letter}" for year in range(1, 7) for letter in "ABC"],
     ],
 )

@@ -90,6 +90,10 @@ def test_a_category_of_numbers_is_numbers_where_its_role_needs_them(given, all_r
     assert list(rows.time) == list(2000 + Y) and list(rows.y) == list(Y % 3)
 
 
+def test_a_category_of_numbers_and_words_has_levels(opened):
+    assert opened(pd.DataFrame({"rooms": pd.Categorical([1, 2, "3+"] * 8), "y": Y})).survey.kinds["rooms"] == "category"
+
+
 def test_a_category_with_a_level_for_each_row_is_skipped(given):
     assert list(given(pd.DataFrame({"x": Y, "who": pd.Categorical(range(24)), "y": Y})).skipped) == ["who"]
 
