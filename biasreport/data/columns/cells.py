@@ -1,6 +1,7 @@
 """A column of Arrow cells to floats: numbers, days or level codes, with NaN for a missing value.
 
-Arrow does the regular cases at once; Python sees only the distinct values that are left.
+Arrow does the regular cases at once; Python sees only the distinct values that are left. `pyarrow.compute` is
+imported late, here and in `tally`: a table of floats does without it, and it takes 4 MiB.
 """
 
 from collections import Counter
@@ -9,7 +10,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from biasreport.data.columns import spelling
 from biasreport.data.columns.arrow import floats
@@ -94,6 +94,8 @@ def distinct(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 def matches(written: pa.Array, pattern: str) -> np.ndarray:
     """Tells which texts hold the RE2 pattern."""
+    import pyarrow.compute as pc
+
     return floats(pc.match_substring_regex(written, pattern)) == 1
 
 
@@ -134,6 +136,8 @@ def _plain_numbers(written: pa.Array, form: Format) -> pa.Array | None:
     if form.unit_in_every_cell:
         return None
     if form.decimal == ",":  # then a point marks thousands, and must make the cast fail
+        import pyarrow.compute as pc
+
         written = pc.replace_substring(pc.replace_substring(written, ".", "_"), ",", ".")
     plain = _cast(written, pa.float64())
     return _cast(pc.replace_substring(written, "NA", "nan"), pa.float64()) if plain is None else plain
@@ -151,6 +155,8 @@ def without(parsed: Parsed, codes: list[float], cells: pa.Array) -> Parsed:
 
 
 def _written_numbers(cells: pa.Array, form: Format) -> Parsed:
+    import pyarrow.compute as pc
+
     cells = pc.utf8_trim_whitespace(cells)
     plain = pc.and_kleene(pc.match_substring_regex(cells, _PLAIN_NUMBER.format(form.decimal)), cells.is_valid())
     is_plain = floats(plain) == 1

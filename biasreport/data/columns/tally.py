@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from biasreport.data.columns import cells, spelling
 from biasreport.data.columns.dates import CLOCK_SHAPES, NO_CLUES, DateClues, looks_like_date
@@ -155,6 +154,8 @@ def _tally_dates(column: pa.Array, parsed: cells.Parsed) -> Tally | None:
 
 
 def _date_clues(written: pa.Array) -> DateClues:
+    import pyarrow.compute as pc
+
     unclear = written.filter(pc.invert(pc.match_substring_regex(written, r"^\s*\d{4}[-/.]")))
     if not len(unclear):
         return NO_CLUES
@@ -176,6 +177,8 @@ def _tally_numbers(column: pa.Array, parsed: cells.Parsed, form: cells.Format) -
     if not cells.is_number_type(column):
         tally.votes = _decimal_votes(cells.texts(column), with_units=bool(tally.unit))
     if form.may_be_id and tally.filled and not (np.floor(parsed.values) < parsed.values).any():
+        import pyarrow.compute as pc
+
         tally.distinct_ids = pc.count_distinct(column).as_py()
     if words:
         _count_words(column, form, parsed, tally)
@@ -203,5 +206,7 @@ def _decimal_votes(written: pa.Array, *, with_units: bool) -> Counter[str]:
     votes = poll(written[:_FIRST_VOTERS])
     if votes["."] + votes[","] >= _DECISIVE_VOTES:
         return votes
+    import pyarrow.compute as pc
+
     marked = written.filter(pc.match_substring_regex(written, "[.,]"))
     return poll(marked[:: len(marked) // _MOST_VOTERS + 1])
