@@ -133,11 +133,11 @@ def numbers(cells: pa.Array, form: Format) -> Parsed:
 
 def _plain_numbers(written: pa.Array, form: Format) -> pa.Array | None:
     """Casts the texts all at once, or gives None unless each is a bare number or NA."""
+    import pyarrow.compute as pc
+
     if form.unit_in_every_cell:
         return None
     if form.decimal == ",":  # then a point marks thousands, and must make the cast fail
-        import pyarrow.compute as pc
-
         written = pc.replace_substring(pc.replace_substring(written, ".", "_"), ",", ".")
     plain = _cast(written, pa.float64())
     return _cast(pc.replace_substring(written, "NA", "nan"), pa.float64()) if plain is None else plain
