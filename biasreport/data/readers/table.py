@@ -1,5 +1,6 @@
 """What every reader gives: named columns, cut into chunks that any process can read on its own."""
 
+import traceback
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -147,7 +148,16 @@ def reading_errors(label: str) -> Iterator[None]:
     except UnicodeError:
         raise ReadingError(f"{label}: {_MIXED_ENCODING}") from None
     except Exception as error:
+        if _is_own_bug(error):
+            raise
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{label}: cannot read the file: {error.strerror}.") from None
         cause = one_line(str(error))[:_LONGEST_CAUSE].rstrip(".") or type(error).__name__
         raise InputError(f"{label}: the file is damaged, or not a table ({cause}). Export it again.") from None
+
+
+def _is_own_bug(error: Exception) -> bool:
+    """No file's content can make this package's own lines raise these, so the file must not get the blame."""
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    is_own = frame.f_globals.get("__name__", "").startswith("biasreport.")
+    return is_own and isinstance(error, NameError | AttributeError | TypeError | AssertionError)

@@ -2,13 +2,15 @@
 
 import gzip
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
 
 import biasreport
-from biasreport.data.readers import delimited, records
+from biasreport.data.readers import delimited, open_table, records
+from biasreport.spec.reading import Reading
 
 X = [1.5, 2.25, 3.0, 4.75, 5.5, 7.25, 8.0, 9.5]
 Y = [4.25, 5.5, 7.25, 10.5, 12.25, 15.0, 17.5, 20.25]
@@ -261,3 +263,9 @@ def test_parts_may_differ_in_form_and_order(fit, tmp_path):
     assert slopes(results) == {"x": approx(SLOPE)} and results.dataset.rows.used == 16
     (tmp_path / "data3.csv").write_text("z,y\n" + BODY)
     assert "differ in the columns x, z" in refusal(fit, CLEAN, path=tmp_path / "data*.csv")
+
+
+def test_a_bug_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr(delimited, "find_layout", None)
+    with pytest.raises(TypeError):
+        open_table(Path("data.csv"), Reading())
