@@ -11,6 +11,8 @@ EXPERIMENT_OF = {
     "polynomial": {"model": "polynomial", "degree": [1, 3], "lambda": [0, 1], "center": True},
     "spline": {"model": "spline", "knots": [4, 8], "lambda": [1, 100]},
     "trees": {"model": "trees", "leaves": 4, "rounds": [5, 20]},
+    "gaussian_process": {"model": "gaussian_process", "lambda": [1, 100]},
+    "blend": {"model": "blend"},
     "formula": {"model": "formula", "formula": "p + q * a + r * b + s * a * b", "parameters": dict.fromkeys("pqrs", 1)},
 }
 THREE_FOLDS = {"validation": {"folds": 3, "repeats": 1}}

@@ -36,7 +36,7 @@ MAY_IMPORT = {
     "stored": {"spec", "transforms", "models", "results"},
     "report": {*FROM_RESULTS, "predict", "spec"},
     "versions": {*FROM_RESULTS, "report", "runner", "spec", "data", "workers", "git"},
-    "comparison": {*FROM_RESULTS, "report", "versions", "spec"},
+    "comparison": {*FROM_RESULTS, "validation", "report", "versions", "spec"},
     "publish": {*FROM_RESULTS, "report", "comparison", "versions", "spec", "git"},
     "predict": {*FROM_RESULTS, "data", "spec"},
 }
@@ -130,8 +130,28 @@ def test_a_class_name_means_one_thing():
 
 
 def test_families_are_seen_only_through_their_protocol():
-    family_packages = tuple(f"biasreport.models.{name}" for name in FAMILIES)
+    """A blend is also a stage of the ladder, which hands it its members."""
+    family_packages = tuple(f"biasreport.models.{name}" for name in FAMILIES if name != "blend")
     users = tuple(f"biasreport.{name}" for name in MAY_IMPORT if name != "models")
     pairs = [(module, used) for module in SOURCES if module.startswith(users) for used in modules_imported_by(module)]
     assert len(pairs) > 100
     assert [(module, used) for module, used in pairs if used.startswith(family_packages)] == []
+
+
+def test_only_the_spec_and_the_models_compare_with_a_family_s_name():
+    def compared(tree):
+        comparisons = (node for node in ast.walk(tree) if isinstance(node, ast.Compare))
+        return {part.value for node in comparisons for part in ast.walk(node) if isinstance(part, ast.Constant)}
+
+    knowing = ("biasreport.spec", "biasreport.models", "biasreport.data", "biasreport.stored.migration")
+    others = {module: tree for module, tree in SOURCES.items() if not module.startswith(knowing)}
+    assert [module for module, tree in others.items() if compared(tree) & FAMILIES.keys()] == []
+
+
+def test_settings_are_read_by_the_names_of_their_axes():
+    def is_by_position(node):
+        is_setting = ast.unparse(node.value).rpartition(".")[2] == "setting"
+        return is_setting and isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, int)
+
+    subscripts = [node for tree in SOURCES.values() for node in ast.walk(tree) if isinstance(node, ast.Subscript)]
+    assert [ast.unparse(node) for node in subscripts if is_by_position(node)] == []

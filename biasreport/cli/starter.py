@@ -16,7 +16,7 @@ from biasreport.data.rows.names import find_column
 from biasreport.errors import InputError
 from biasreport.formulas.tokens import written_name
 from biasreport.report.spec_text import inline
-from biasreport.runner import Checked, check_spec
+from biasreport.runner import check_spec
 from biasreport.spec.dataset import DatasetSpec
 from biasreport.spec.loader import parse_spec
 from biasreport.text import listed, one_line
@@ -40,7 +40,7 @@ class Starter:
     has_split: bool
     is_calibration: bool
 
-    def text(self, checked: Checked | None = None) -> str:
+    def text(self, checked: CheckedSpec | None = None) -> str:
         """Writes the spec. Once it has been checked, its comments say what the run makes of each column."""
         environment = Environment(
             loader=PackageLoader("biasreport.templates", ""), trim_blocks=True, keep_trailing_newline=True
@@ -61,7 +61,7 @@ class Starter:
             date=next((name for name, kind in self.kinds.items() if kind == "date"), "date"),
         )
 
-    def _role(self, name: str, checked: Checked) -> str:
+    def _role(self, name: str, checked: CheckedSpec) -> str:
         dataset = checked.dataset
         if name == dataset.roles.target:
             return "the target"

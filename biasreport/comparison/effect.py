@@ -4,13 +4,16 @@ The change is always the difference of the two reported costs. The blocks of los
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from biasreport.comparison.records import Assessment, Effect
 from biasreport.results import Experiment
+from biasreport.validation.paired_test import BlockCost, Gain, paired_test
 
-SIGNIFICANCE = 0.05
-MACHINE_DIFFERENCE = 1e-9  # relative: another machine's arithmetic differs by less
+DIFF_LEVEL = 0.05  # of significance, for a change either way
+MACHINE_DIFFERENCE = 1e-9  # of a cost: another machine's arithmetic differs by less
 WEIGHT_ROUNDING = 1e-6
 
 
@@ -18,8 +21,7 @@ WEIGHT_ROUNDING = 1e-6
 class _Blocks:
     """A validation cost, and the independent blocks of rows that it is made of."""
 
-    cost: float
-    deviations: list[float]  # each block's part of the cost, less the part that its weight would lead one to expect
+    blocks: BlockCost
     weights: list[float]
     fingerprint: str
     rows: int
@@ -30,7 +32,7 @@ class _NotComparableError(Exception):
 
 
 def effect_on_same_rows(old: Experiment, new: Experiment, negligible: float) -> Effect:
-    """By a paired t-test. Costs that differ by less than `negligible` are equal."""
+    """Judges the change by the paired test. Costs that differ by less than `negligible` are equal."""
     try:
         before, after = _blocks(old), _blocks(new)
     except _NotComparableError as error:
@@ -48,8 +50,9 @@ def effect_on_any_rows(old: Experiment, new: Experiment, negligible: float) -> E
         return Effect(reason=str(error))
     if not _difference_in_rows(before, after):
         return _paired(before, after, negligible)
-    error_of_change = math.hypot(_standard_error(before.deviations), _standard_error(after.deviations))
-    return _judged(before, after, error_of_change, negligible)
+    unpaired = math.hypot(before.blocks.standard_error, after.blocks.standard_error)
+    freedom = min(before.blocks.blocks, after.blocks.blocks) - 1
+    return _judged(Gain(before.blocks.cost - after.blocks.cost, unpaired, unpaired, freedom), before, after, negligible)
 
 
 def _blocks(experiment: Experiment) -> _Blocks:
@@ -60,12 +63,9 @@ def _blocks(experiment: Experiment) -> _Blocks:
     sums = [each for each in losses.sums if each is not None]
     if cost is None or len(sums) < len(losses.sums):
         raise _NotComparableError("a validation loss is undefined")
-    total_loss = math.fsum(sums) or 1
-    total_weight = math.fsum(losses.weights)
-    deviations = [
-        cost * (loss / total_loss - weight / total_weight) for loss, weight in zip(sums, losses.weights, strict=True)
-    ]
-    return _Blocks(cost, deviations, losses.weights, losses.fingerprint, losses.rows)
+    stored = BlockCost.of(np.array(sums), np.array(losses.weights))
+    scaled = BlockCost(cost, stored.deviations * (cost / (stored.cost or 1)))
+    return _Blocks(scaled, losses.weights, losses.fingerprint, losses.rows)
 
 
 def _difference_in_rows(old: _Blocks, new: _Blocks) -> str | None:
@@ -77,28 +77,20 @@ def _difference_in_rows(old: _Blocks, new: _Blocks) -> str | None:
 
 
 def _paired(old: _Blocks, new: _Blocks, negligible: float) -> Effect:
-    deviations = [after - before for before, after in zip(old.deviations, new.deviations, strict=True)]
-    return _judged(old, new, _standard_error(deviations), negligible)
+    return _judged(paired_test(new.blocks, old.blocks), old, new, negligible)
 
 
-def _standard_error(deviations: list[float]) -> float:
-    blocks = len(deviations)
-    return math.hypot(*deviations) * math.sqrt(blocks / max(blocks - 1, 1))
-
-
-def _judged(old: _Blocks, new: _Blocks, standard_error: float, negligible: float) -> Effect:
-    change = new.cost - old.cost
-    degrees_of_freedom = min(len(old.weights), len(new.weights)) - 1
-    if abs(change) <= MACHINE_DIFFERENCE * old.cost + negligible:
+def _judged(gain: Gain, old: _Blocks, new: _Blocks, negligible: float) -> Effect:
+    change = -gain.size
+    if abs(change) <= MACHINE_DIFFERENCE * old.blocks.cost + negligible:
         return Effect(assessment="within_noise", change=0, interval=(0, 0), p_value=1, rows=new.rows)
-    if not degrees_of_freedom:
+    if not gain.degrees_of_freedom:
         return Effect(assessment="within_noise", change=change, rows=new.rows)
-    from scipy.special import stdtr, stdtrit
-
-    p_value = 2 * float(stdtr(degrees_of_freedom, -abs(change) / standard_error)) if standard_error else 0
-    reach = float(stdtrit(degrees_of_freedom, 1 - SIGNIFICANCE / 2)) * standard_error
+    p_value = 2 * replace(gain, size=abs(change)).p_value
+    reach = gain.reach(DIFF_LEVEL)
+    low, high = change - reach, change + reach
     assessment: Assessment = "within_noise"
-    if p_value < SIGNIFICANCE:
+    if p_value < DIFF_LEVEL:  # the test can settle the sign where a few wild rows leave the size open
         assessment = "worse" if change > 0 else "better"
-    interval = (change - reach, change + reach)
-    return Effect(assessment=assessment, change=change, interval=interval, p_value=p_value, rows=new.rows)
+        low, high = (max(low, 0), high) if change > 0 else (low, min(high, 0))
+    return Effect(assessment=assessment, change=change, interval=(low, high), p_value=p_value, rows=new.rows)

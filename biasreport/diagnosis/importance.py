@@ -8,6 +8,7 @@ import numpy as np
 
 from biasreport.data.passes import PlacedRows
 from biasreport.diagnosis.statistics import evenly_spaced, ranks
+from biasreport.models.loss import loss
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Importance
 from biasreport.validation.search import Search
@@ -77,7 +78,7 @@ def _loss_increases(pipeline: Pipeline, rows: PlacedRows, own: np.ndarray, swaps
         x[positions, n] = rows.x[positions][:, donors[own]]
     predictions = pipeline.predict(x.reshape(len(x), -1)).reshape(-1, len(own))
     # A swapped row may be unlike any other, and a refit would not predict wildly for it.
-    losses = (predictions.clip(rows.y.min(), rows.y.max()) - rows.y[own]) ** 2 / 2
+    losses = loss(predictions.clip(rows.y.min(), rows.y.max()) - rows.y[own])
     return losses[1:] - losses[0]
 
 

@@ -1,11 +1,11 @@
-"""Small statistics that the analysis shares."""
+"""Small statistics that the diagnosis shares."""
 
 import math
 
 import numpy as np
 import scipy
 
-SIGNIFICANT = 0.001
+FINDING_LEVEL = 0.001  # of significance. A report runs many tests, and each false alarm costs its reader time
 MANY_ROWS = 200
 OVERWHELMING = 0.9
 MOST_ROUNDED_ROWS = 500
@@ -61,11 +61,11 @@ def dependence(shapes: np.ndarray, residuals: np.ndarray, block: np.ndarray) -> 
     total = scores.sum(axis=0)
     statistic = total @ np.linalg.pinv(scores.T @ scores, hermitian=True) @ total
     share, count = float(total @ total), shapes.shape[1]
-    chance = scipy.special.chdtrc(count, statistic)
+    p_value = scipy.special.chdtrc(count, statistic)
     spare = len(scores) - count - 1
     if share > OVERWHELMING and spare > count:  # that statistic cannot exceed the number of blocks, but F can
-        chance = min(chance, scipy.special.fdtrc(count, spare, share / count * spare / max(1 - share, WHOLE)))
-    return share, float(chance)
+        p_value = min(p_value, scipy.special.fdtrc(count, spare, share / count * spare / max(1 - share, WHOLE)))
+    return share, float(p_value)
 
 
 def rounding_variance(values: np.ndarray) -> float:

@@ -1,31 +1,29 @@
-"""The diagnosis: an experiment's costs, judged against the lowest that any model reached on the same splits."""
+"""The verdict: an experiment's costs, judged against the lowest that any model reached on the same splits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from biasreport.diagnosis.statistics import SIGNIFICANT, serial_correlation
+from biasreport.diagnosis.statistics import FINDING_LEVEL, serial_correlation
+from biasreport.models.loss import row_losses
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import CurvePoint, Evidence, MoreData, Verdict
+from biasreport.results.diagnosis import DoubtCode
 from biasreport.selection.ladder import Ladder
-from biasreport.validation.paired_test import beats
-from biasreport.validation.scoring import losses_of
+from biasreport.selection.rule import SURE, beats
 from biasreport.validation.search import Search
 
 GOOD = 1.4  # times the floor
-CONFIRMED_SHARE, CONFIRMED_CHANCE = 0.15, 0.025  # a gain like this rules out a good fit, whatever the ratio
-DOUBTFUL = (1.25, 1.6)  # with few rows, a ratio in this range could be luck
-HOPELESS = 100  # times the floor
-FEW_ROWS = 100
-TOO_FEW_ROWS = 10
+CONFIRMED_GAIN = 0.15  # of the cost: if the paired test confirms this much, the fit is not good at any ratio
+FEWEST_ROWS = 10
+FEW_ROWS, BORDERLINE = 100, (1.25, 1.6)  # on fewer rows, an unconfirmed ratio in this range could be luck
+DRIFTING = 0.5  # the correlation between one residual and the next in time
 HELPFUL_GAP = 0.4  # of the validation cost
 HELPFUL_DOUBLING = 0.1  # of the validation cost
 LEAST_NOISE = 0.6  # of the floor
-DRIFTING = 0.5  # the correlation between one residual and the next in time
-
-Doubt = Literal["target_leak", "outlier", "lack_of_fit"] | None
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,9 @@ class Floor:
 
     @classmethod
     def of(cls, found: Search, ladder: Ladder) -> Self:
-        """Of equals, the ladder's. A degree that failed its test sets no floor."""
+        """Takes the ladder's if they are equal. A degree that failed its test sets no floor."""
         step = ladder.searches[ladder.lowest]
-        own = found if found.learner.settings.select == "significance" else found.selecting(found.grid.best)
+        own = found if found.learner.settings.tests_degrees else found.selecting(found.grid.best)
         return cls("own", own) if own.cost < step.cost else cls(ladder.lowest, step)
 
     @property
@@ -47,6 +45,97 @@ class Floor:
         """The cost that no model can remove. Training rows put it too low, and validation rows too high."""
         trial = self.search.selected
         return float(np.clip(np.sqrt(trial.train) * np.sqrt(trial.cost), LEAST_NOISE * trial.cost, trial.cost))
+
+
+def judge(train: float, validation: float, floor: float, *, confirmed: bool) -> Verdict:
+    """`confirmed` says that the floor is clearly lower, by the paired test."""
+    if validation < GOOD * floor and not confirmed:
+        return "good_fit"
+    # With endless rows, the two costs would meet about here. What is above is variance, and what is below is bias.
+    limit = np.sqrt(train) * np.sqrt(validation)
+    return "high_bias" if limit / floor > validation / limit else "high_variance"
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a verdict rests on."""
+
+    found: Search
+    final: Pipeline
+    floor: Floor
+    mean_cost: float
+    last_value_cost: float | None
+    warnings: Collection[str]  # the codes of the findings that can put a good fit in doubt
+    has_replicates: bool
+
+    @cached_property
+    def costs(self) -> tuple[float, float, float]:
+        """The training cost, the validation cost and the floor, none of them under a negligible one."""
+        least = self.found.grid.negligible
+        return max(self.found.selected.train, least), max(self.found.cost, least), max(self.floor.search.cost, least)
+
+    @property
+    def ratio(self) -> float:
+        """The validation cost over the floor."""
+        _, validation, floor = self.costs
+        return validation / floor
+
+    @cached_property
+    def confirmed(self) -> bool:
+        """Whether the paired test confirms that the floor is much lower."""
+        return beats(self.floor.search, self.found, SURE, CONFIRMED_GAIN)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """What the costs say, before any doubt."""
+        return judge(*self.costs, confirmed=self.confirmed)
+
+    @property
+    def last_value_wins(self) -> bool:
+        """Whether carrying the last target forward costs less."""
+        return self.last_value_cost is not None and self.last_value_cost < self.found.cost
+
+
+def _has_few_rows(case: Case) -> bool:
+    rows = case.found.splits.rows
+    is_borderline = BORDERLINE[0] <= case.ratio <= BORDERLINE[1] and not case.confirmed
+    return rows < FEWEST_ROWS or (rows < FEW_ROWS and is_borderline)
+
+
+def _good_despite(code: str) -> Callable[[Case], bool]:
+    return lambda case: case.verdict == "good_fit" and code in case.warnings
+
+
+def _drifts(case: Case) -> bool:
+    """Where the target wanders off in time, a forecast is no good fit, and its gap to training is no overfitting."""
+    splits, rows = case.found.splits, case.found.splits.final.sample
+    is_beaten_good_fit = case.verdict == "good_fit" and case.last_value_wins
+    if not splits.is_timed or rows.time is None or not (case.verdict == "high_variance" or is_beaten_good_fit):
+        return False
+    residuals = (rows.y - case.final.predict(rows.x)[0])[np.argsort(rows.time, kind="stable")]
+    correlation, p_value = serial_correlation(np.arange(len(rows)), residuals)
+    return correlation > DRIFTING and p_value < FINDING_LEVEL
+
+
+def _only_misses_the_ends(case: Case) -> bool:
+    """A fold without the lowest or highest standard must extrapolate to it, which the final curve never does."""
+    splits, rows = case.found.splits, case.found.splits.validated.sample
+    if not case.has_replicates or rows.group is None or case.verdict != "high_variance":
+        return False
+    is_inner = (rows.group > rows.group.min()) & (rows.group < rows.group.max())
+    weight = splits.weights(rows) * is_inner
+    return bool(row_losses(case.found.errors) @ weight < GOOD * row_losses(case.floor.search.errors) @ weight)
+
+
+# The first that applies makes the verdict unclear.
+DOUBTS: dict[DoubtCode, Callable[[Case], bool]] = {
+    "few_rows": _has_few_rows,
+    "target_leak": _good_despite("target_leak"),
+    "outlier": _good_despite("outlier"),
+    "lack_of_fit": _good_despite("lack_of_fit"),
+    "drift": _drifts,
+    "end_standards": _only_misses_the_ends,
+}
 
 
 @dataclass(frozen=True)
@@ -58,89 +147,32 @@ class Diagnosis:
     evidence: Evidence | None = None
 
 
-def diagnose(
-    found: Search, ladder: Ladder, curve: Sequence[CurvePoint], doubt: Doubt, last_value_cost: float | None
-) -> Diagnosis:
-    """`doubt` names a finding that makes a good fit unclear."""
-    floor, rows, negligible = Floor.of(found, ladder), found.splits.rows, found.grid.negligible
-    train, cost, lowest = (max(each, negligible) for each in (found.selected.train, found.cost, floor.search.cost))
-    confirmed = beats(floor.search, found, CONFIRMED_SHARE, CONFIRMED_CHANCE)
-    verdict = judge(train, cost, lowest, rows, confirmed)
-    reason: Doubt | Literal["few_rows"] = None
-    if verdict == "unclear":
-        reason = "few_rows"
-    elif verdict == "good_fit":
-        reason = doubt
-    gap_share = max(1 - train / cost, 0)
-    last_value_wins = last_value_cost is not None and last_value_cost < cost
-    helps = gap_share >= HELPFUL_GAP and verdict != "high_bias" and not last_value_wins
-    if not found.learner.family.is_linear_in_targets:  # such a model keeps a gap that no number of rows closes
-        helps = helps and _gain_of_last_doubling(curve) >= HELPFUL_DOUBLING
+def diagnose(case: Case, curve: Sequence[CurvePoint]) -> Diagnosis:
+    """Judges the costs, unless there is a doubt."""
+    doubt = next((code for code, applies in DOUBTS.items() if applies(case)), None)
+    train, validation, _ = case.costs
     evidence = Evidence(
-        floor=floor.search.cost,
-        floor_model=floor.model,
-        mean_cost=ladder.searches["mean"].cost,
-        ratio=cost / lowest,
-        gap_share=gap_share,
-        confirmed=confirmed,
-        doubt=reason,
-        last_value_wins=last_value_wins,
+        floor=case.floor.search.cost,
+        floor_model=case.floor.model,
+        mean_cost=case.mean_cost,
+        ratio=case.ratio,
+        gap_share=max(1 - train / validation, 0),
+        confirmed=case.confirmed,
+        doubt=doubt,
+        last_value_wins=case.last_value_wins,
     )
-    more_data: MoreData = "helps" if helps else "little"
-    if rows < TOO_FEW_ROWS:
-        more_data = "unclear"
-    return Diagnosis("unclear" if reason else verdict, more_data, evidence)
+    return Diagnosis("unclear" if doubt else case.verdict, _more_data(case, evidence, curve), evidence)
 
 
-def with_lack_of_fit(diagnosis: Diagnosis, found: Search, ladder: Ladder) -> Diagnosis:
-    """A curve that is too stiff reaches a standard that is left out so badly that it seems to overfit."""
-    floor_fits_closer = Floor.of(found, ladder).search.selected.train < found.selected.train
-    if diagnosis.verdict == "high_variance" and floor_fits_closer:
-        return replace(diagnosis, verdict="high_bias", more_data="little")
-    return diagnosis
-
-
-def with_drift(diagnosis: Diagnosis, found: Search, final: Pipeline) -> Diagnosis:
-    """Where the target wanders off in time, a forecast is no good fit, and its gap to training is no overfitting."""
-    evidence, rows = diagnosis.evidence, found.splits.final.sample
-    if evidence is None or rows.time is None or not found.splits.is_timed:
-        return diagnosis
-    is_beaten_good_fit = diagnosis.verdict == "good_fit" and evidence.last_value_wins
-    if diagnosis.verdict != "high_variance" and not is_beaten_good_fit:
-        return diagnosis
-    residuals = (rows.y - final.predict(rows.x)[0])[np.argsort(rows.time, kind="stable")]
-    correlation, chance = serial_correlation(np.arange(len(rows)), residuals)
-    if correlation > DRIFTING and chance < SIGNIFICANT:
-        return Diagnosis("unclear", "little", evidence.model_copy(update={"doubt": "drift"}))
-    return diagnosis
-
-
-def with_end_standards(diagnosis: Diagnosis, found: Search, ladder: Ladder) -> Diagnosis:
-    """A fold without the lowest or highest standard must extrapolate to it, which the final curve never does."""
-    evidence, rows = diagnosis.evidence, found.splits.validated.sample
-    if evidence is None or rows.group is None or diagnosis.verdict != "high_variance":
-        return diagnosis
-    is_inner = (rows.group > rows.group.min()) & (rows.group < rows.group.max())
-    weight = found.splits.weights(rows) * is_inner
-    floor = Floor.of(found, ladder).search
-    cost, lowest = (np.average(losses_of(each.errors), weights=weight) for each in (found, floor))
-    if cost < GOOD * lowest:
-        return Diagnosis("unclear", "unclear", evidence.model_copy(update={"doubt": "end_standards"}))
-    return diagnosis
-
-
-def judge(train: float, validation: float, floor: float, rows: int, confirmed: bool) -> Verdict:
-    """`confirmed` says that the floor is clearly lower, by a paired test."""
-    ratio = validation / floor
-    could_be_luck = rows < FEW_ROWS and DOUBTFUL[0] <= ratio <= DOUBTFUL[1] and not confirmed
-    if rows < TOO_FEW_ROWS or could_be_luck:
+def _more_data(case: Case, evidence: Evidence, curve: Sequence[CurvePoint]) -> MoreData:
+    if case.found.splits.rows < FEWEST_ROWS or evidence.doubt == "end_standards":
         return "unclear"
-    if ratio < GOOD and not confirmed:
-        return "good_fit"
-    # With endless rows, the two costs would meet about here. What is above is variance, and what is below is bias.
-    limit = np.sqrt(train) * np.sqrt(validation)
-    misses_own_rows = train > HOPELESS * floor and validation < HOPELESS * train  # as on data without noise
-    return "high_bias" if limit - floor > validation - limit or misses_own_rows else "high_variance"
+    if case.verdict == "high_bias" or evidence.last_value_wins or evidence.doubt == "drift":
+        return "little"
+    helps = evidence.gap_share >= HELPFUL_GAP
+    if not case.found.learner.family.is_linear_in_targets:  # such a model keeps a gap that no number of rows closes
+        helps = helps and _gain_of_last_doubling(curve) >= HELPFUL_DOUBLING
+    return "helps" if helps else "little"
 
 
 def _gain_of_last_doubling(curve: Sequence[CurvePoint]) -> float:

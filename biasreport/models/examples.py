@@ -9,6 +9,7 @@ from biasreport.data.passes import PlacedRows
 from biasreport.models.linear.design import Basis, Design
 from biasreport.models.linear.summary import Summary
 from biasreport.models.pool import Part
+from biasreport.models.response import Response
 from biasreport.transforms.encoder import Column, Encoder, OfColumns
 
 ROWS_AT_ONCE = 4096
@@ -23,7 +24,7 @@ class Examples:
     part: Part
     encoder: Encoder
     columns: list[Column]  # what each row of x is
-    log_target: bool
+    response: Response
     gathers: bool  # whether the arrays hold as many rows as may be, or only the pool's small sample
     whole: "Examples | None" = None
 
@@ -33,7 +34,7 @@ class Examples:
         return self.part.count
 
     @property
-    def teacher(self) -> "Examples":
+    def training_set(self) -> "Examples":
         """The rows to learn scaling, knots and the like from: these, or the training set that they are cut from."""
         return self.whole or self
 
@@ -49,8 +50,8 @@ class Examples:
 
     @cached_property
     def y(self) -> np.ndarray:
-        """The target, after any logarithm."""
-        return np.log(self.rows.y) if self.log_target else self.rows.y
+        """The target, on the scale that is fitted."""
+        return self.response.forward(self.rows.y)
 
     @cached_property
     def weight(self) -> np.ndarray:
@@ -58,13 +59,13 @@ class Examples:
         return self.rows.weights(self.part.pool.weight_unit)
 
     def with_targets(self, y: np.ndarray) -> "Examples":
-        """The rows behind the arrays, with other targets."""
+        """The rows behind the arrays, with other targets on the scale that is fitted."""
         rows = replace(self.rows, y=y)
-        return replace(self, part=self.part.subset(rows), log_target=False, whole=self.teacher)
+        return replace(self, part=self.part.subset(rows), response=Response(), whole=self.training_set)
 
     def design(self, basis: Basis) -> Design:
         """What turns any rows into a table in this basis."""
-        return Design(self.encoder, basis, self.log_target)
+        return Design(self.encoder, basis, self.response)
 
     def summary(self, basis: Basis, weighted: bool = True) -> Summary:
         """A summary of all the rows in this basis."""

@@ -1,13 +1,14 @@
-"""The one protocol through which the analysis sees a kind of model.
+"""The one protocol through which the later stages see a kind of model.
 
 A new family subclasses `Family` and `Predictor`, and writes their abstract methods. The rest have defaults that suit
 any model, and are there to be overridden by a family that can do better.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -16,16 +17,18 @@ from biasreport.data.passes import PlacedRows
 from biasreport.formulas.building import Steps, Symbol
 from biasreport.formulas.tree import Expression
 from biasreport.models.examples import Examples
-from biasreport.models.grid import Grid, Setting
+from biasreport.models.grid import Grid, Setting, Trial
 from biasreport.results import Coefficient, CoefficientPath, Feature, Finding, GridAxis, Start, Trace
 from biasreport.results.families import StoredFit
 from biasreport.spec.experiment import Settings
 from biasreport.transforms.encoder import Column
+from biasreport.transforms.privacy import Privacy
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 CELLS_AT_ONCE = 2**19
+MOST_REMEMBERED_FOLDS = 64  # for which what a fit has learned is kept
 MOST_EQUATION_TERMS = 600  # nobody copies more
 
 
@@ -149,7 +152,7 @@ class Problem:
     method: str  # of validation
     negligible: float  # costs that differ by less are equal
     seed: int
-    private: bool  # no row's own value may be stored
+    privacy: Privacy
     most_terms: int | None  # in an automatic search, if it is to be kept shorter than usual
     map_fits: MapFits
 
@@ -157,11 +160,14 @@ class Problem:
 class Family(ABC):
     """A kind of model, and the grid of settings to try. Its methods may be called from several threads."""
 
+    name: ClassVar[str]  # in a spec, and in stored results
+    title: ClassVar[str]  # in a table, such as "boosted trees"
+    noun: ClassVar[str]  # as the subject of a sentence, such as "a model of boosted trees"
     axes: ClassVar[tuple[GridAxis, ...]]  # a setting has a value for each
-    decomposed_along: ClassVar[int] = 0  # the axis along which bias and variance are shown
+    decomposed_along: ClassVar[str] = ""  # the key of the axis along which bias and variance are shown, if any
+    is_invertible: ClassVar[bool] = True  # its curve has no jumps, so it can be read backwards
     streams: ClassVar[bool] = False  # it fits from summaries; otherwise it gets its rows in memory
     keeps_gaps: ClassVar[bool] = False  # it takes NaN for a gap in a number; otherwise gaps are filled
-    takes_many_levels: ClassVar[bool] = True  # without being told to
     takes_columns_as_written: ClassVar[bool] = False  # none is logged or left out, and no level is merged
     learns_basis_from_targets: ClassVar[bool] = True  # `refit` then leaves out a part of its variance
 
@@ -248,6 +254,28 @@ class Family(ABC):
         work = self.work(settings[-1]) if self.gains_from_threads else 0
         fits = self.problem.map_fits(fit, list(targets), "Refitting", work)
         return [Stack([each.only(n) for each in fits]) for n in range(len(settings))]
+
+    def simpler_choices(self, tried: Grid, tie_share: float) -> list[Trial]:
+        """The trials that the ladder may take, the simplest first. Costs within `tie_share` count as equal."""
+        return [tried.best]
+
+    def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
+        """Its settings for a shorter search, near a setting that a first look chose."""
+        return self.settings
+
+    def with_settings(self, narrowed: Settings) -> Self:
+        """The same family for a narrowed search. It shares what its fits have learned, so that is not done again."""
+        family = copy.copy(self)
+        family.settings = narrowed
+        return family
+
+    def pinned_to(self, setting: Setting) -> Settings:
+        """Its settings for a search that selects this setting."""
+        return self.settings
+
+    def idle_keys(self, trial: Trial) -> set[str]:
+        """The keys whose values would not change this trial's cost."""
+        return {"learning_curve"}
 
     def explain_failure(self) -> tuple[str, tuple[str, ...]]:
         """Why no setting has a cost, and the key to change."""

@@ -1,16 +1,58 @@
 """The settings that a search has tried, and their costs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from biasreport.results import GridAxis
 
-ROUNDING = 1e-11  # costs within this share of each other are equal
+TIED_SHARE = 1e-11  # costs within this share of each other are equal
 
-Setting = tuple[float, ...]  # a value for each of a family's axes
+
+class Setting(Mapping[str, float]):
+    """A value for each of a family's axes, by the axis's key. Settings sort by their first axis, and so on."""
+
+    def __init__(self, values: Mapping[str, float]) -> None:
+        self._values = dict(values)
+        self._in_order = tuple(self._values.values())
+
+    def __getitem__(self, key: str) -> float:
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __hash__(self) -> int:
+        return hash(self._in_order)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Setting) and self._values == other._values
+
+    def __lt__(self, other: "Setting") -> bool:
+        return self._in_order < other._in_order
+
+    def changed(self, key: str, value: float) -> "Setting":
+        """Gives the same setting with another value on one axis."""
+        return Setting(self._values | {key: value})
+
+
+def combinations(values: Mapping[str, Sequence[float]]) -> list[Setting]:
+    """Every setting that takes one of these values on each axis."""
+    return [Setting(dict(zip(values, each, strict=True))) for each in product(*values.values())]
+
+
+def grouped_by(settings: Sequence[Setting], key: str, other: str) -> dict[int, np.ndarray]:
+    """For each whole number that sorted settings have on one axis, the values that they have on the other."""
+    runs: dict[int, list[float]] = {}
+    for setting in settings:
+        runs.setdefault(int(setting[key]), []).append(setting[other])
+    return {value: np.array(others) for value, others in runs.items()}
 
 
 @dataclass(frozen=True)
@@ -20,7 +62,7 @@ class Trial:
     setting: Setting
     train: float
     validation: float
-    error: float  # the validation cost's standard error
+    standard_error: float  # of the validation cost
     fold_train: np.ndarray
     fold_validation: np.ndarray
     iterations: int | None
@@ -35,7 +77,7 @@ class Trial:
     @property
     def known_error(self) -> float:
         """The standard error, or 0 if it is undefined."""
-        return self.error if self.error < np.inf else 0.0
+        return self.standard_error if self.standard_error < np.inf else 0.0
 
 
 @dataclass(frozen=True)
@@ -63,38 +105,25 @@ class Grid:
 
     def simplest_within(self, margin: float) -> Trial:
         """Of the trials that cost at most `margin` more than the lowest, the simplest by the first axis, and so on."""
-        limit = self.lowest + max(margin, ROUNDING * self.lowest, self.negligible)
+        limit = self.lowest + max(margin, TIED_SHARE * self.lowest, self.negligible)
         return min((trial for trial in self.trials if trial.cost <= limit), key=self._complexity)
 
-    def values(self, axis: int) -> list[float]:
+    def values(self, key: str) -> list[float]:
         """The values tried along an axis, in rising order."""
-        return sorted({trial.setting[axis] for trial in self.trials})
+        return sorted({trial.setting[key] for trial in self.trials})
 
-    def where(self, axis: int, value: float) -> "Grid":
+    def where(self, key: str, value: float) -> "Grid":
         """The trials that have this value on this axis."""
-        return Grid(self.axes, [trial for trial in self.trials if trial.setting[axis] == value], self.negligible)
+        return Grid(self.axes, [trial for trial in self.trials if trial.setting[key] == value], self.negligible)
 
-    def along(self, axis: int, through: Setting) -> list[Trial]:
+    def best_at_each(self, key: str) -> list[Trial]:
+        """The best trial at each value of an axis, in rising order."""
+        return [self.where(key, value).best for value in self.values(key)]
+
+    def along(self, key: str, through: Setting) -> list[Trial]:
         """The trials that differ from a setting on this axis only, in rising order."""
-
-        def others(setting: Setting) -> Setting:
-            return setting[:axis] + setting[axis + 1 :]
-
-        line = [trial for trial in self.trials if others(trial.setting) == others(through)]
+        line = [trial for trial in self.trials if trial.setting.changed(key, through[key]) == through]
         return sorted(line, key=lambda trial: trial.setting)
 
-    def named(self, setting: Setting) -> dict[str, float]:
-        """A setting as the results store it."""
-        return {axis.key: value for axis, value in zip(self.axes, setting, strict=True)}
-
     def _complexity(self, trial: Trial) -> list[float]:
-        pairs = zip(self.axes, trial.setting, strict=True)
-        return [value if axis.lower_is_simpler else -value for axis, value in pairs]
-
-
-def by_first_axis(settings: Sequence[Setting]) -> dict[int, np.ndarray]:
-    """Sorted settings of two axes, as the second axis's values for each whole number on the first."""
-    runs: dict[int, list[float]] = {}
-    for first, second in settings:
-        runs.setdefault(int(first), []).append(second)
-    return {first: np.array(values) for first, values in runs.items()}
+        return [trial.setting[axis.key] * (1 if axis.lower_is_simpler else -1) for axis in self.axes]

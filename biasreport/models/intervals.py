@@ -16,7 +16,7 @@ Kind = Literal["observation", "curve"]
 
 @dataclass(frozen=True)
 class Intervals:
-    """Predicts with bounds. All is worked out on the scale that was fitted, which may be the target's logarithm."""
+    """Predicts with bounds. All is worked out on the scale that was fitted."""
 
     pipeline: Pipeline
     spread: Spread | None
@@ -27,11 +27,10 @@ class Intervals:
         """(features, rows) to (3, rows): the prediction and its bounds, each NaN where there is none."""
         middle = self.pipeline.predict_as_fitted(x)[0]
         below, above = self._reach(x, middle, weight, level, kind)
-        rows = np.array([middle, middle + below, middle + above])
-        if self.pipeline.smearing is not None:
-            rows = np.exp(rows)
-            means = slice(None) if kind == "curve" else slice(1)
-            rows[means] *= self.pipeline.smearing[0]
+        response = self.pipeline.response
+        bounds = np.array([middle + below, middle + above])
+        bounds = response.mean(bounds) if kind == "curve" else response.inverse(bounds)
+        rows = np.vstack([response.mean(middle[None]), bounds])
         if self.spread and self.spread.lowest is not None and kind == "observation":
             rows[1] = np.where(rows[0] > self.spread.lowest, np.maximum(rows[1], self.spread.lowest), rows[1])
         if not self.pipeline.encoder.transform.fills_gaps:

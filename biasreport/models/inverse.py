@@ -97,8 +97,7 @@ class Inverse:
 
     def as_fitted(self, readings: np.ndarray) -> np.ndarray:
         """Values of the target on the scale of `curve`."""
-        smearing = self.pipeline.smearing
-        return readings if smearing is None else np.log(readings / smearing[0])
+        return self.pipeline.response.as_fitted(readings)
 
     def curve(self, x: np.ndarray) -> np.ndarray:
         """The model as it was fitted, which may be to the target's logarithm."""

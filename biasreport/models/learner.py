@@ -1,25 +1,25 @@
 """Fits a family to any part of the rows, with the transform that the part teaches."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from biasreport.errors import InputError
-from biasreport.models.catalog import family_for
 from biasreport.models.examples import Examples
-from biasreport.models.family import Final, Fits, Predictor, Problem, in_batches
+from biasreport.models.family import MOST_REMEMBERED_FOLDS, Family, Final, Fits, in_batches
 from biasreport.models.grid import Grid, Setting
+from biasreport.models.loss import cost_of, loss
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Part
+from biasreport.models.response import response_for
 from biasreport.results import Model
 from biasreport.spec.experiment import Settings
 from biasreport.text import listed
 from biasreport.transforms.encoder import Encoder
-from biasreport.transforms.logarithm import smearing
 from biasreport.transforms.recipe import Recipe, TrainingRange, simplified
-
-MOST_REMEMBERED = 64
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,29 @@ class Fitted:
         if not held_out.count:
             return self.train_costs * np.nan
         pipeline = self.applied_to(held_out)
-        costs = pipeline.predictor.costs(self._encoded(held_out)) if pipeline.smearing is None else None
+        costs = pipeline.predictor.costs(self._encoded(held_out)) if pipeline.response.is_identity else None
         return _costs_by_row(pipeline, held_out) if costs is None else costs
 
     def _encoded(self, part: Part) -> Examples:
         return replace(self.training, part=part, whole=None)
 
 
+@dataclass(frozen=True)
+class FinalModel:
+    """The final model in its three forms."""
+
+    description: Final  # what its family says of it
+    fitted: Fitted
+    stored: Model
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """What predicts with it."""
+        return self.fitted.pipeline
+
+
 class Learner:
-    """A family, and the recipe for its transform. It is all that the analysis needs to fit and score a model."""
+    """A family, and the recipe for its transform. It is all that the later stages need to fit and score a model."""
 
     def __init__(
         self,
@@ -56,23 +70,24 @@ class Learner:
         recipe: Recipe,
         ranges: Mapping[str, TrainingRange],
         final: Part,
-        pose: Callable[[Examples], Problem],
+        make_family: Callable[[Examples], Family],
     ) -> None:
-        """`pose` gives the family's problem, from the final model's training rows."""
+        """`make_family` is given the final model's training rows."""
         self.settings, self._recipe, self._ranges, self._final = settings, recipe, ranges, final
-        self._family_type = family_for(settings)
+        self.response = response_for(settings)
         self.transform = recipe.learn(ranges, final.sample.x)
         if not self.transform.inputs:
             problem = f"no feature varies on the training rows ({listed(recipe.features)}). Name one that does"
             raise InputError(problem, ("features",))
         self._prepared: dict[Part, tuple[Examples, Encoder]] = {}
         self.training = self._prepare(final)[0]
-        self.family = self._family_type(settings, pose(self.training))
+        self.family = make_family(self.training)
 
-    @property
-    def log_target(self) -> bool:
-        """Whether the family is given the target's logarithm."""
-        return self.settings.log_target is True
+    def narrowed(self, settings: Settings) -> Self:
+        """The same learner for a shorter search on the same rows."""
+        learner = copy.copy(self)
+        learner.settings, learner.family = settings, self.family.with_settings(settings)
+        return learner
 
     def fit(self, part: Part, settings: Sequence[Setting]) -> Fitted:
         """A model for each setting."""
@@ -81,43 +96,37 @@ class Learner:
     def fitted(self, part: Part, fits: Fits) -> Fitted:
         """A family's fits to this part, with their transform and their training costs."""
         training, encoder = self._prepare(part)
-        pipeline = Pipeline(encoder, fits.predictor)
-        if fits.train_costs is not None and not self.log_target:
+        pipeline = Pipeline(encoder, fits.predictor, self.response)
+        if fits.train_costs is not None and self.response.is_identity:
             return Fitted(training, pipeline, fits, fits.train_costs)
-        predictions = fits.train_predictions
-        if predictions is None:
-            predictions = pipeline.predict_as_fitted(training.rows.x)
-        if self.log_target:
-            factors = smearing(training.y, predictions, training.weight)
-            pipeline = replace(pipeline, smearing=factors)
-            predictions = np.exp(predictions) * factors[:, None]
-        costs = np.square(predictions - training.rows.y) @ training.weight / (2 * training.weight.sum())
-        return Fitted(training, pipeline, replace(fits, train_predictions=None), costs)
+        values = fits.train_predictions
+        if values is None:
+            values = pipeline.predict_as_fitted(training.rows.x)
+        response = self.response.learned(training.y, values, training.weight)
+        costs = cost_of(response.mean(values) - training.rows.y, training.weight)
+        return Fitted(training, replace(pipeline, response=response), replace(fits, train_predictions=None), costs)
 
-    def finish(self, setting: Setting, tried: Grid) -> tuple[Final, Fitted, Model]:
-        """The final model: as its family describes it, as it predicts, and as it is stored."""
+    def finish(self, setting: Setting, tried: Grid) -> FinalModel:
+        """Fits the final model."""
         final = self.family.finish(self.training, setting, tried)
         costs = final.predictor.costs(self.training)
         fitted = self.fitted(self._final, Fits(final.predictor, costs))
-        transform, variance = self.transform, final.residual_variance
-        if fitted.pipeline.smearing is not None:
-            transform = transform.model_copy(update={"smearing": float(fitted.pipeline.smearing[0])})
+        variance = final.residual_variance
         if final.degrees_of_freedom and variance is None:
             cost = (fitted.train_costs if costs is None else costs)[0]
             variance = 2 * float(cost) * self.training.count / final.degrees_of_freedom
-        model = Model(
-            transform=transform,
+        stored = Model(
+            transform=fitted.pipeline.response.recorded_in(self.transform),
             fit=final.stored,
             residual_variance=variance,
             degrees_of_freedom=final.degrees_of_freedom,
         )
-        return final, fitted, model
+        return FinalModel(final, fitted, stored)
 
     def refit(self, part: Part, settings: Sequence[Setting], targets: np.ndarray) -> list[Pipeline]:
-        """For each setting, a model for each draw of the targets. Both are on the scale that the family fits."""
+        """For each setting, a model for each draw of the targets, which are on the scale that the family fits."""
         training, encoder = self._prepare(part)
-        predictors: list[Predictor] = self.family.refit(training, settings, targets)
-        return [Pipeline(encoder, predictor) for predictor in predictors]
+        return [Pipeline(encoder, each, self.response) for each in self.family.refit(training, settings, targets)]
 
     def _prepare(self, part: Part) -> tuple[Examples, Encoder]:
         """The part as the family sees it, and the encoder for rows that are not the pool's."""
@@ -131,9 +140,8 @@ class Learner:
             transform = self._recipe.relearn(transform, self._ranges, part.sample.x)
         encoder = Encoder(transform, features)
         lean = Encoder(simplified(transform, self._ranges), features)
-        gathers = not self._family_type.streams
-        prepared = Examples(part, lean, encoder.columns, self.log_target, gathers), encoder
-        if len(self._prepared) < MOST_REMEMBERED:
+        prepared = Examples(part, lean, encoder.columns, self.response, self._recipe.gathers_rows), encoder
+        if len(self._prepared) < MOST_REMEMBERED_FOLDS:
             self._prepared[part] = prepared
         return prepared
 
@@ -143,5 +151,5 @@ def _costs_by_row(pipeline: Pipeline, part: Part) -> np.ndarray:
     weight = rows.weights(part.pool.weight_unit)
     total = np.zeros(pipeline.predictor.models)
     for some in in_batches(len(rows), pipeline.predictor.width):
-        total += np.square(pipeline.predict(rows.x[:, some]) - rows.y[some]) @ weight[some]
-    return total / (2 * weight.sum())
+        total += loss(pipeline.predict(rows.x[:, some]) - rows.y[some]) @ weight[some]
+    return total / weight.sum()

@@ -1,45 +1,32 @@
 """Fitted models with their transform: from features as they were read, to predictions in the target's units."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from biasreport.models.catalog import FAMILIES
 from biasreport.models.family import Predictor, in_batches
-from biasreport.results import Model
+from biasreport.models.response import Response
 from biasreport.transforms.encoder import Encoder
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """An encoder, a predictor, and the way back from a logarithm of the target."""
+    """An encoder, a predictor, and the response that takes its values to the target's units."""
 
     encoder: Encoder
     predictor: Predictor
-    smearing: np.ndarray | None = None  # for each model, if the target's logarithm was fitted
-
-    @classmethod
-    def load(cls, model: Model, features: Sequence[str]) -> Self:
-        """A stored model, for arrays x with a row for each of `features`. Raises ValueError if it is damaged."""
-        encoder = Encoder(model.transform, tuple(features))
-        predictor = FAMILIES[model.fit.family].load(model.fit, encoder.columns)
-        smearing = model.transform.smearing
-        return cls(encoder, predictor, None if smearing is None else np.array([smearing]))
+    response: Response
 
     def only(self, model: int) -> "Pipeline":
         """One of its models."""
-        smearing = None if self.smearing is None else self.smearing[[model]]
-        return Pipeline(self.encoder, self.predictor.only(model), smearing)
+        return Pipeline(self.encoder, self.predictor.only(model), self.response.only(model))
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """(features, rows) to (models, rows)."""
-        predictions = self.predict_as_fitted(x)
-        return predictions if self.smearing is None else np.exp(predictions) * self.smearing[:, None]
+        return self.response.mean(self.predict_as_fitted(x))
 
     def predict_as_fitted(self, x: np.ndarray) -> np.ndarray:
-        """The same, but of the target's logarithm if that was fitted."""
+        """The same, on the scale that was fitted."""
         batches = in_batches(x.shape[1], self.predictor.width)
         return np.hstack([self.encoder.apply(self.predictor.predict, x[:, rows]) for rows in batches])
 

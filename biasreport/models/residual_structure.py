@@ -15,12 +15,12 @@ ROWS_PER_FINE_BIN = 15
 MOST_ROWS = 20_000
 
 
-def pair_chances(
+def pair_log_p_values(
     x: np.ndarray, columns: Sequence[Column], y: np.ndarray, residuals: np.ndarray
 ) -> dict[tuple[int, int], float]:
-    """For pairs of columns, the logarithm of the chance that noise alone would leave so strong a pattern.
+    """For pairs of columns, the logarithm of the p-value of a χ² test for a pattern in their cells.
 
-    The chances allow for the number of pairs. Of many columns, only those that tell most about y are paired.
+    The p-values allow for the number of pairs. Of many columns, only those that tell most about y are paired.
     """
     every = len(y) // MOST_ROWS + 1
     x, y, residuals = x[:, ::every], y[::every], _standardised(residuals[::every])
@@ -45,17 +45,17 @@ def pair_chances(
     # What each column explains alone is no interaction.
     statistic = explained[first, second] - explained[first, first] - explained[second, second]
     freedom = cells[first, second] - cells[first, first] - cells[second, second] + 1
-    chances = _log_chance(statistic, freedom) + np.log(len(first))
-    return {(chosen[a], chosen[b]): float(chance) for a, b, chance in zip(first, second, chances, strict=True)}
+    log_p = _log_p_value(statistic, freedom) + np.log(len(first))
+    return {(chosen[a], chosen[b]): float(each) for a, b, each in zip(first, second, log_p, strict=True)}
 
 
-def column_chances(x: np.ndarray, columns: Sequence[Column], residuals: np.ndarray) -> np.ndarray:
+def column_log_p_values(x: np.ndarray, columns: Sequence[Column], residuals: np.ndarray) -> np.ndarray:
     """The same along each column alone, in finer bins."""
     count = int(np.clip(len(residuals) // ROWS_PER_FINE_BIN, PAIR_BINS, FINE_BINS))
     residuals = _standardised(residuals)
     found = [_explained(_bins(values, column, count), residuals) for values, column in zip(x, columns, strict=True)]
     statistic, cells = np.array(found).T
-    return _log_chance(statistic, cells - 1) + np.log(len(columns))
+    return _log_p_value(statistic, cells - 1) + np.log(len(columns))
 
 
 def _standardised(residuals: np.ndarray) -> np.ndarray:
@@ -76,7 +76,7 @@ def _explained(bins: np.ndarray, deviations: np.ndarray) -> tuple[float, int]:
     return float((np.bincount(bins, deviations) ** 2 / np.maximum(counts, 1)).sum()), int(np.count_nonzero(counts))
 
 
-def _log_chance(statistic: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+def _log_p_value(statistic: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     """Of a χ² this large, by Wilson and Hilferty's cube root, which does not underflow."""
     spread = 2 / (9 * np.maximum(freedom, 1))
     score = (np.cbrt(statistic.astype(float) / np.maximum(freedom, 1)) - 1 + spread) / np.sqrt(spread)

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from biasreport.data.columns.arrow import flagged
 from biasreport.data.readers.table import Table
-from biasreport.data.rows.batch import flagged
 from biasreport.data.rows.names import find_column
 from biasreport.errors import InputError
+from biasreport.models.catalog import FAMILIES
 from biasreport.models.inverse import Inverse
 from biasreport.models.weighting import weight_between
 from biasreport.predict.new_rows import NewRows, NewValues
@@ -92,8 +93,10 @@ class Inversion(Task):
             return f"it has several features ({names}), which one reading cannot tell apart. Fit it to one of them"
         if self.features[0].kind != "number":
             return f"its feature {self.features[0].name} is a {self.features[0].kind}. Fit it to a numeric one"
-        if self.experiment.selected.model == "trees":
-            return "trees give one prediction for a whole stretch of values. Fit a polynomial, a spline or a formula"
+        if not FAMILIES[self.experiment.selected.model].is_invertible:
+            return (
+                "its trees give one prediction for a whole stretch of values. Fit a polynomial, a spline or a formula"
+            )
         with np.errstate(all="ignore"):
             is_flat = self._inverse.is_flat
         return f"it predicts the same at every {self.features[0].name}" if is_flat else None

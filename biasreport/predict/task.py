@@ -13,8 +13,8 @@ from biasreport.data.columns.tally import Kind
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.derived import source_columns
 from biasreport.errors import InputError
+from biasreport.models.catalog import load_pipeline
 from biasreport.models.intervals import Intervals
-from biasreport.models.pipeline import Pipeline
 from biasreport.models.weighting import CurveWeights
 from biasreport.predict.new_rows import NewRows, WantedColumn, check_rows, formulas_of, trained_formats
 from biasreport.results import Experiment, Results
@@ -56,7 +56,7 @@ class Task(ABC):
         model = self.experiment.model
         details = {each.name: each for each in results.dataset.details}
         self.features = [details[each.name] for each in model.transform.inputs]
-        self.pipeline = Pipeline.load(model, [each.name for each in self.features])
+        self.pipeline = load_pipeline(model, [each.name for each in self.features])
         self.intervals = Intervals(self.pipeline, model.spread)
         self.derive = formulas_of(results)
         is_weighted = model.spread is not None and model.spread.mean_weight is not None

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from biasreport.models.catalog import FAMILIES
+from biasreport.models.response import response_of
 from biasreport.report.drawing.ticks import NAIVE_EPOCH
 from biasreport.report.page import Cell
 from biasreport.results import Choice, DataDescription, Experiment, Feature, Number, Results, rmse
@@ -22,9 +24,6 @@ DOUBTS = {
     "drift": "the target drifts over time",
     "end_standards": "only its reach to the end standards is poor",
 }
-# A family or step that is not listed goes by its own name.
-STEP_NAMES = {"spline": "splines", "trees": "boosted trees", "last_value": "last value"}
-MODELS = {"spline": "a spline model", "trees": "a model of boosted trees", "polynomial": "a polynomial"}
 FINDING_HEADINGS = {
     "columns_skipped": "Some columns were not used",
     "constant_feature": "A feature never changes",
@@ -79,7 +78,7 @@ def finding_heading(code: str) -> str:
 
 def step_name(step: str) -> str:
     """What a step of the ladder is called."""
-    return STEP_NAMES.get(step, step)
+    return FAMILIES[step].title if step in FAMILIES else step.replace("_", " ")
 
 
 def setting_value(key: str, value: float) -> str:
@@ -94,17 +93,22 @@ def choice(point: Choice) -> str:
     return ", ".join(setting_value(key, value) for key, value in point.setting.items())
 
 
+def blended(experiment: Experiment) -> str:
+    """The members of a blend, such as "60% boosted trees, 40% splines"."""
+    return ", ".join(f"{each.weight:.0%} {step_name(each.step)}" for each in experiment.model.members)
+
+
 def short_model(experiment: Experiment) -> str:
     """The selected family, setting and logarithms, for a table."""
     selected = experiment.selected
     logs = logarithms(_logged_columns(experiment, "target"))
-    return ", ".join(filter(None, [step_name(selected.model), choice(selected), logs]))
+    return ", ".join(filter(None, [step_name(selected.model), choice(selected), blended(experiment), logs]))
 
 
 def _logged_columns(experiment: Experiment, target: str) -> list[str]:
     transform = experiment.model.transform
     features = [each.name for each in transform.inputs if each.log]
-    return features if transform.smearing is None else [target, *features]
+    return features if response_of(transform).is_identity else [target, *features]
 
 
 def logarithms(columns: Sequence[str]) -> str:
@@ -122,8 +126,8 @@ def model_phrase(dataset: DataDescription, experiment: Experiment) -> str:
         return "a constant"
     logs = _logged_columns(experiment, dataset.target)
 
-    name = MODELS.get(selected.model, f"a {selected.model}")
-    details = [choice(selected)]
+    name = FAMILIES[selected.model].noun
+    details = [choice(selected), blended(experiment)]
     if selected.degree == 1:
         is_one_number = len(transform.inputs) == 1 and not transform.inputs[0].levels
         name = "a straight line" if is_one_number else "a linear model"

@@ -31,9 +31,10 @@ from biasreport.results.diagnosis import (
 from biasreport.results.experiment import Experiment, Losses
 from biasreport.results.figures import CoefficientPath, Curve, CurvePoint, GridCurves, Subgroup, Trace, TrueFits
 from biasreport.results.grid import Choice, Coefficient, Costs, GridAxis, GridPoint, Selected, Start
-from biasreport.results.model import Input, Model, NoiseCurve, Spread, Transform
+from biasreport.results.model import Model, NoiseCurve, Spread
 from biasreport.results.record import Number, Record, Series, rmse
 from biasreport.results.run import FORMAT, CheckResult, Results
+from biasreport.results.transform import Input, Transform
 
 __all__ = [
     "FORMAT",

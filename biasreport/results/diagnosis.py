@@ -7,6 +7,7 @@ from biasreport.results.record import Number, Record
 
 Verdict = Literal["good_fit", "high_bias", "high_variance", "unclear"]
 MoreData = Literal["helps", "little", "unclear"]
+DoubtCode = Literal["few_rows", "target_leak", "outlier", "lack_of_fit", "drift", "end_standards"]
 
 
 class Finding(Record):
@@ -19,12 +20,17 @@ class Finding(Record):
 class LadderStep(Choice):
     """The best that one kind of model reached on the spec's splits."""
 
-    model: str  # mean, line, polynomial, spline, trees or last_value
+    model: str  # mean, line, a family's name, or last_value
     validation_cost: Number
     validation_se: Number = None
     logs: list[str] = []  # the features, and perhaps the target, whose logarithm it took
     estimated: bool = False  # it was dropped after a first look at one fold or a sample, so its cost is approximate
     chosen: bool = False  # it is the simplest step that the best does not clearly beat
+
+    @property
+    def is_yardstick(self) -> bool:
+        """Whether it is only something to beat, and cannot be selected."""
+        return self.model == "last_value"
 
 
 class Evidence(Record):
@@ -36,8 +42,7 @@ class Evidence(Record):
     ratio: Number  # validation cost over floor
     gap_share: float  # of the validation cost, the part above the training cost
     confirmed: bool = False  # a paired test confirms that the floor is lower
-    # Why a verdict is unclear.
-    doubt: Literal["few_rows", "target_leak", "outlier", "lack_of_fit", "drift", "end_standards"] | None = None
+    doubt: DoubtCode | None = None  # why a verdict is unclear
     last_value_wins: bool = False  # under `split.time`, carrying the last target forward costs less
 
 

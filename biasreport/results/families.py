@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from biasreport.results.record import Record, Series
+from biasreport.results.transform import Transform
 
 
 class StoredLinear(Record):
@@ -79,4 +80,34 @@ class StoredFormula(Record):
     uncertainty: Sequence[Series] = []
 
 
-StoredFit = Annotated[StoredPolynomial | StoredSpline | StoredTrees | StoredFormula, Field(discriminator="family")]
+class StoredGaussianProcess(Record):
+    """A weighted sum of Matérn kernels, each around a training row."""
+
+    family: Literal["gaussian_process"] = "gaussian_process"
+    target_centre: float
+    length_scales: list[float]  # for each column, in its own units
+    centres: list[list[float]]  # for each column, its value in each of those rows
+    beta: list[float]
+
+
+MemberFit = StoredPolynomial | StoredSpline | StoredTrees | StoredGaussianProcess
+
+
+class StoredMember(Record):
+    """One model of a blend, with a transform of its own."""
+
+    step: str  # of the ladder
+    weight: float
+    transform: Transform
+    fit: Annotated[MemberFit, Field(discriminator="family")]
+
+
+class StoredBlend(Record):
+    """Models whose predictions are averaged, with weights that add up to 1."""
+
+    family: Literal["blend"] = "blend"
+    members: list[StoredMember]  # the heaviest first
+    logged: bool = False  # whether the logarithm of that average stands for the target's
+
+
+StoredFit = Annotated[MemberFit | StoredBlend | StoredFormula, Field(discriminator="family")]

@@ -1,30 +1,8 @@
 """A final model as data: all that `predict` needs."""
 
-from biasreport.results.families import StoredFit
+from biasreport.results.families import StoredBlend, StoredFit, StoredMember
 from biasreport.results.record import Record
-
-
-class Input(Record):
-    """How one feature enters a model, as its training rows taught. Numbers here are after any logarithm."""
-
-    name: str
-    log: bool = False
-    low: float = 0  # the training range
-    high: float = 0
-    bounds: tuple[float, float] | None = None  # beyond them, the model goes on flat or straight
-    levels: tuple[str, ...] = ()  # an unknown level counts as the first, unless `pools_others`
-    case_sensitive: bool = False
-    pools_others: bool = False  # levels that are not listed share one level of their own
-    fill: float | None = None  # what stands in for a gap: a number, or the index of a level
-    marks_gaps: bool = False  # gaps also get an indicator, or a level of their own
-
-
-class Transform(Record):
-    """What is done to features before a family sees them, and to its predictions afterwards."""
-
-    inputs: tuple[Input, ...]
-    fills_gaps: bool = False  # otherwise a row with a gap gets no prediction
-    smearing: float | None = None  # if the target's logarithm was fitted: what turns exp(prediction) into a mean
+from biasreport.results.transform import Transform
 
 
 class NoiseCurve(Record):
@@ -59,3 +37,8 @@ class Model(Record):
     # The least-squares residuals on the training rows, where the family can count its degrees of freedom.
     residual_variance: float | None = None
     degrees_of_freedom: float | None = None
+
+    @property
+    def members(self) -> list[StoredMember]:
+        """The models that it blends, if it is a blend."""
+        return self.fit.members if isinstance(self.fit, StoredBlend) else []

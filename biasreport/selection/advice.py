@@ -4,22 +4,14 @@ import json
 from typing import Any
 
 from biasreport.results import NextStep
-from biasreport.selection.candidates import pinned
 from biasreport.selection.ladder import Ladder
+from biasreport.selection.rule import SURE, beats
 from biasreport.spec.experiment import Settings, keys_of
 from biasreport.spec.schema import Spec
 from biasreport.validation.features import FeatureSet
-from biasreport.validation.paired_test import beats
 from biasreport.validation.search import Search
 
 WORTH_AN_EDIT = 0.05  # of the validation cost
-CONFIRMED_CHANCE = 0.01
-
-# These change no cost of a single setting.
-FREE_KEYS = {"learning_curve"}
-FREE_KEYS_OF_ONE_POLYNOMIAL = {"select"}
-FREE_KEYS_OF_A_LINE = {"center", "interactions"}
-FREE_KEYS_WITHOUT_PENALTY = {"center", "normalization", "l1_ratio"}
 
 
 def next_step(
@@ -28,9 +20,10 @@ def next_step(
     """`own` are the settings of the experiment of this name, and `found` is its search."""
     for step in dict.fromkeys([ladder.chosen, ladder.lowest]):
         better = ladder.searches[step]
-        if beats(better, found, WORTH_AN_EDIT, CONFIRMED_CHANCE):
-            wanted = _with_same_features(pinned(better), features, spec)
-            edit = _edit(own, wanted, spec.defaults, _free_keys(better))
+        if beats(better, found, SURE, WORTH_AN_EDIT):
+            family = better.learner.family
+            wanted = _with_same_features(family.pinned_to(better.selected.setting), features, spec)
+            edit = _edit(own, wanted, spec.defaults, family.idle_keys(better.selected))
             written = {key: value for key, value in edit.items() if value is not None or _is_set(own, key)}
             arguments = [f"experiments.{name}.{key}={_as_yaml(value)}" for key, value in written.items()]
             return NextStep(set=arguments, validation_cost=better.cost, model=step, edit=edit)
@@ -39,7 +32,7 @@ def next_step(
 
 def _with_same_features(wanted: Settings, features: FeatureSet, spec: Spec) -> Settings:
     """Names the features where the edit would change the default ones, or `defaults` names others."""
-    brings_many_levels = features.many_levels and not spec.takes_many_levels and wanted.model != "polynomial"
+    brings_many_levels = features.many_levels and not spec.takes_many_levels and wanted.takes_many_levels
     if brings_many_levels or spec.defaults.features:
         wanted = wanted.changed(features=tuple(features.taken_by(wanted)))
     if spec.defaults.min_level_rows and not wanted.min_level_rows:
@@ -47,27 +40,17 @@ def _with_same_features(wanted: Settings, features: FeatureSet, spec: Spec) -> S
     return wanted
 
 
-def _free_keys(better: Search) -> set[str]:
-    if better.learner.settings.model != "polynomial":
-        return FREE_KEYS
-    degree, penalty = better.selected.setting
-    free = FREE_KEYS | FREE_KEYS_OF_ONE_POLYNOMIAL
-    if degree <= 1:
-        free |= FREE_KEYS_OF_A_LINE
-    if not penalty and not better.selected.undetermined:
-        free |= FREE_KEYS_WITHOUT_PENALTY
-    return free
-
-
-def _edit(own: Settings, wanted: Settings, defaults: Settings, free: set[str]) -> dict[str, Any]:
+def _edit(own: Settings, wanted: Settings, defaults: Settings, idle: set[str]) -> dict[str, Any]:
     """The keys to set, and with None those to remove."""
     own_keys, wanted_keys = keys_of(own.model), keys_of(wanted.model)
     edit: dict[str, Any] = {"model": wanted.model} if wanted.model != own.model else {}
     for key in wanted_keys:
         now = (own if key in own_keys else defaults).value_of(key)
         value = wanted.value_of(key)
-        is_default = key == "log_target" and now is None and not value
-        if key != "model" and key not in free and value != now and not is_default:
+        is_default = (
+            key == "log_target" and now is None and wanted.changed(log_target=None).target_logs == wanted.target_logs
+        )
+        if key != "model" and key not in idle and value != now and not is_default:
             edit[key] = value
     return edit | dict.fromkeys(key for key in own_keys if key not in wanted_keys)
 

@@ -35,7 +35,7 @@ class CommonKeys(Section):
 
     model: ModelName = Field(
         default="auto",
-        description="The family. auto tries a line, polynomials, splines and trees, and takes the simplest that is as "
+        description="The family. auto tries a line and every family but a formula, and takes the simplest that is as "
         "good as any.",
     )
     features: Annotated[Texts, Field(min_length=1)] | None = Field(
@@ -46,8 +46,8 @@ class CommonKeys(Section):
     )
     log_target: Flag | Auto | None = Field(
         default=None,
-        description="Whether to fit the target's logarithm. auto tries both. Default: auto for `model: auto`, else "
-        "false.",
+        description="Whether to fit the target's logarithm. auto tries both. Default: auto for `model: auto` and "
+        "a blend, else false.",
     )
     min_level_rows: Annotated[Whole, Field(ge=1)] | None = Field(
         default=None,
@@ -68,9 +68,29 @@ class Settings(EveryFamilysKeys, CommonKeys):
     """All that an experiment can set, but its name."""
 
     @property
+    def is_auto(self) -> bool:
+        """Whether the family is left to the rule of selection."""
+        return self.model == "auto"
+
+    @property
+    def climbs_the_ladder(self) -> bool:
+        """Whether its model comes from the ladder, and not from a search of its own."""
+        return self.model in ("auto", "blend")
+
+    @property
+    def tests_degrees(self) -> bool:
+        """Whether its degree is chosen by significance, and not by validation."""
+        return self.select == "significance"
+
+    @property
+    def takes_many_levels(self) -> bool:
+        """Whether it uses text of many levels without being told to. A polynomial would multiply them."""
+        return self.model != "polynomial"
+
+    @property
     def target_logs(self) -> list[bool]:
         """Whether to take the target's logarithm: each answer that is to be tried."""
-        if self.log_target == "auto" or (self.log_target is None and self.model == "auto"):
+        if self.log_target == "auto" or (self.log_target is None and self.climbs_the_ladder):
             return [False, True]
         return [bool(self.log_target)]
 

@@ -36,6 +36,10 @@ class TreesKeys(Section):
     )
 
 
+class GaussianProcessKeys(PenaltyKeys):
+    """The keys of `model: gaussian_process`."""
+
+
 class FormulaKeys(Section):
     """The keys of `model: formula`."""
 
@@ -70,12 +74,14 @@ class EveryFamilysKeys(FormulaKeys, TreesKeys, SplineKeys, PolynomialKeys):
     """The keys of all families together."""
 
 
-ModelName = Literal["auto", "polynomial", "spline", "trees", "formula"]
+ModelName = Literal["auto", "polynomial", "spline", "trees", "gaussian_process", "blend", "formula"]
 KEYS_OF: dict[str, type[Section]] = {
     "auto": Section,
     "polynomial": PolynomialKeys,
     "spline": SplineKeys,
     "trees": TreesKeys,
+    "gaussian_process": GaussianProcessKeys,
+    "blend": Section,
     "formula": FormulaKeys,
 }
 # A formula names its own columns, and takes them as they are.

@@ -80,7 +80,7 @@ class Spec(Section):
     @property
     def takes_many_levels(self) -> bool:
         """Whether some experiment uses text of many levels without being told to."""
-        return any(each.model != "polynomial" and not each.named_features for each in self.experiments)
+        return any(each.takes_many_levels and not each.named_features for each in self.experiments)
 
     @property
     def is_calibration(self) -> bool:

@@ -5,9 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from biasreport.errors import InputError
 from biasreport.formulas import parse
+from biasreport.models.catalog import load_pipeline
 from biasreport.models.equation.assembly import equation_of
-from biasreport.models.pipeline import Pipeline
-from biasreport.results import DataDescription, Experiment, Feature, Model, Results, Spread
+from biasreport.results import DataDescription, Experiment, Feature, Model, Results, Spread, Transform
 from biasreport.results.spec import ResolvedDataset
 from biasreport.spec.families import KEYS_OF
 from biasreport.stored.figures import broken_figures
@@ -80,9 +80,9 @@ def _is_impossible(feature: Feature) -> bool:
     return (has_wrong_levels and not feature.constant) or feature.low > feature.high
 
 
-def _fault_of(model: Model, dataset: DataDescription) -> str | None:
+def _fault_of_transform(transform: Transform, dataset: DataDescription) -> str | None:
     named = {feature.name: feature for feature in dataset.details}
-    for each in model.transform.inputs:
+    for each in transform.inputs:
         if each.name not in named or bool(each.levels) != bool(named[each.name].levels):
             return f"its feature {each.name} is not the dataset's"
         if each.levels and each.fill not in (None, *range(len(level_names(each)))):
@@ -91,17 +91,24 @@ def _fault_of(model: Model, dataset: DataDescription) -> str | None:
             return f"its range of {each.name} is impossible"
         if not set(each.levels) <= {level.name for level in named[each.name].levels} or _repeats(each.levels):
             return f"its levels of {each.name} are not the dataset's"
-    used = [each.name for each in model.transform.inputs]
+    used = [each.name for each in transform.inputs]
     if not used or _repeats(used):
         return "it has no feature, or has one twice"
-    if model.transform.smearing is not None and model.transform.smearing <= 0:
+    if transform.smearing is not None and transform.smearing <= 0:
         return "its way back from the target's logarithm is impossible"
+    return None
+
+
+def _fault_of(model: Model, dataset: DataDescription) -> str | None:
+    for transform in [model.transform, *(member.transform for member in model.members)]:
+        if fault := _fault_of_transform(transform, dataset):
+            return fault
     if (model.residual_variance or 0) < 0:
         return "its residual variance is negative"
-    if model.spread and not _is_possible(model.spread, set(used)):
+    if model.spread and not _is_possible(model.spread, {each.name for each in model.transform.inputs}):
         return "its intervals are impossible"
     try:
-        Pipeline.load(model, dataset.features)
+        load_pipeline(model, dataset.features)
     except ValueError as error:
         return str(error)
     return None

@@ -1,6 +1,6 @@
 """Applies a stored transform: features as they were read become the columns that a family fits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,7 @@ class Column:
     levels: tuple[str, ...] = ()
     low: float = 0  # of a number: the range within which the model follows it
     high: float = 0
+    source: Input | None = None  # None for a marker of gaps
 
     @property
     def indicators(self) -> int:
@@ -41,10 +42,10 @@ def columns_of(transform: Transform) -> list[Column]:
     columns, markers = [], []
     for each in transform.inputs:
         if each.levels:
-            columns.append(Column(each.name, level_names(each)))
+            columns.append(Column(each.name, level_names(each), source=each))
             continue
         low, high = each.bounds or (each.low, each.high)
-        columns.append(Column(f"log({each.name})" if each.log else each.name, (), low, high))
+        columns.append(Column(f"log({each.name})" if each.log else each.name, (), low, high, each))
         if each.marks_gaps:
             markers.append(Column(each.name, ("present", GAP_NAME)))
     return columns + markers
@@ -147,6 +148,18 @@ class Encoder:
 def logged(number: Input, values: np.ndarray) -> np.ndarray:
     """The values after any logarithm. That of 0 or less is minus infinity, so that it differs from a gap."""
     return np.log(np.maximum(values, 0)) if number.log else values
+
+
+def decoded(inputs: Sequence[Input], columns: np.ndarray) -> np.ndarray:
+    """Undoes an encoder that neither clamps nor marks a number's gaps. The result has a row for each input."""
+    x = np.empty_like(columns)
+    for n, each in enumerate(inputs):
+        if each.levels:
+            codes = [*level_codes_of(each), *[np.inf] * each.pools_others, *[np.nan] * each.marks_gaps]
+            x[n] = np.array(codes)[columns[n].astype(np.intp)]
+        else:
+            x[n] = np.exp(columns[n]) if each.log else columns[n]
+    return x
 
 
 def _numbers(number: Input, values: np.ndarray) -> np.ndarray:

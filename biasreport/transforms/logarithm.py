@@ -1,4 +1,4 @@
-"""When a logarithm is worth trying, and how that of the target is undone."""
+"""When a logarithm is worth trying."""
 
 import numpy as np
 
@@ -18,8 +18,3 @@ def has_long_tail(positive: np.ndarray, skewed: float = SKEWED) -> bool:
     """Whether these values have a long upper tail that a logarithm takes away."""
     values = positive[~np.isnan(positive)]
     return skewness(values) > max(skewed, CURED * abs(skewness(np.log(values))))
-
-
-def smearing(log_targets: np.ndarray, log_predictions: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """For each model, the mean of its exponentiated residuals, which turns exp(prediction) into a mean."""
-    return np.exp(log_targets - log_predictions) @ weight / weight.sum()

@@ -7,9 +7,8 @@ import numpy as np
 
 from biasreport.results import Feature, Input, Transform
 from biasreport.transforms.encoder import level_names, logged
-from biasreport.transforms.rounding import rounded_outwards, rounded_to, step_for
+from biasreport.transforms.privacy import Privacy
 
-FEWEST_PRIVATE_ROWS = 5  # under `points: false`, nothing is learned from fewer rows
 # A fold's range falls short of the final model's by a few gaps between values. Clamping there would only add error.
 MARGIN_GAPS = 4
 MARGIN_SHARE = 0.05
@@ -38,7 +37,8 @@ class Recipe:
     clamps: bool
     fills_gaps: bool
     keeps_gaps: bool  # the family takes a gap in a number as it is
-    private: bool
+    gathers_rows: bool  # the family needs its rows in memory
+    privacy: Privacy
     as_written: bool = False  # no feature is logged or left out, and no level counts as another
 
     def learn(self, ranges: Mapping[str, TrainingRange], x: np.ndarray) -> Transform:
@@ -61,7 +61,8 @@ class Recipe:
     def _category(self, seen: TrainingRange) -> Input:
         usual, *rest = seen.feature.levels
         kept = [level.name for level in rest if self.as_written or level.rows >= self.min_level_rows]
-        pools_others = self.as_written or seen.feature.unnamed_rows >= max(FEWEST_PRIVATE_ROWS, self.min_level_rows)
+        fewest_pooled = max(self.privacy.fewest_rows, self.min_level_rows)
+        pools_others = self.as_written or seen.feature.unnamed_rows >= fewest_pooled
         category = Input(
             name=seen.feature.name,
             levels=(usual.name, *kept),
@@ -74,8 +75,7 @@ class Recipe:
     def _number(self, seen: TrainingRange, values: np.ndarray) -> Input:
         number = Input(name=seen.feature.name, log=seen.feature.name in self.logs and not self.as_written)
         low, high = logged(number, np.array([seen.low, seen.high])).tolist()
-        if self.private:
-            low, high = rounded_outwards(low, high)
+        low, high = self.privacy.widened(low, high)
         number = number.model_copy(update={"low": low, "high": high, "bounds": (low, high) if self.clamps else None})
         if not self.fills_gaps or (seen.has_gaps and self.keeps_gaps):
             return number
@@ -98,7 +98,7 @@ class Recipe:
     def _median(self, number: Input, values: np.ndarray) -> float:
         present = logged(number, values[~np.isnan(values)])
         median = float(np.median(present)) if len(present) else number.low
-        return float(rounded_to(median, step_for(number.low, number.high))) if self.private else median
+        return float(self.privacy.rounded(median, number.low, number.high))
 
 
 def simplified(transform: Transform, ranges: Mapping[str, TrainingRange]) -> Transform:

@@ -12,22 +12,17 @@ from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
 from biasreport.data.rows.hashing import Fingerprint, mixed
 from biasreport.models.family import Validator
+from biasreport.models.loss import row_losses
 from biasreport.models.pool import Part
 from biasreport.results import Losses
-from biasreport.transforms.recipe import FEWEST_PRIVATE_ROWS
-from biasreport.validation.scoring import errors_in_batches, losses_of
+from biasreport.transforms.privacy import Privacy
+from biasreport.validation.blocks import time_cuts
+from biasreport.validation.scoring import errors_in_batches
 from biasreport.validation.splits import Splits
 
 MOST_BLOCKS = 256
-FEWEST_RUNS, MOST_RUNS = 5, 32
 
 BlockSums = tuple[Fingerprint, np.ndarray]
-
-
-def time_cuts(times: np.ndarray, rows: int, most: int = MOST_RUNS) -> np.ndarray:
-    """Where to cut rows into runs that are long enough to be independent, since errors stay alike for a while."""
-    count = min(most, int(np.clip(np.sqrt(rows) / 2, FEWEST_RUNS, MOST_RUNS)))
-    return np.quantile(times, np.arange(1, count) / count, method="lower")
 
 
 @dataclass(frozen=True)
@@ -40,10 +35,10 @@ class Blocking:
     time_cuts: np.ndarray | None
 
     @classmethod
-    def of(cls, dataset: Dataset, splits: Splits, private: bool) -> Self:
-        """Under `points: false`, a block has several rows."""
+    def of(cls, dataset: Dataset, splits: Splits, privacy: Privacy) -> Self:
+        """Makes as many blocks as privacy allows."""
         rows, times = splits.validated.count, splits.validated.sample.time
-        count = min(MOST_BLOCKS, max(rows // FEWEST_PRIVATE_ROWS, 1)) if private else MOST_BLOCKS
+        count = min(MOST_BLOCKS, max(rows // privacy.fewest_rows, 1)) if privacy.hides_rows else MOST_BLOCKS
         cuts = time_cuts(times, rows, count) if splits.is_timed and times is not None and len(times) else None
         batches = dataset.profile.validated
         return cls(count, rows, dict(zip(batches, accumulate(batches.values(), initial=0), strict=False)), cuts)
@@ -58,9 +53,9 @@ class Blocking:
         return np.arange(first, first + len(rows)) * self.count // self.rows
 
 
-def block_losses(dataset: Dataset, splits: Splits, validators: Sequence[Validator], private: bool) -> list[Losses]:
+def block_losses(dataset: Dataset, splits: Splits, validators: Sequence[Validator], privacy: Privacy) -> list[Losses]:
     """One pass, for validators of one model each. The sums over their rows give the validation cost."""
-    blocking = Blocking.of(dataset, splits, private)
+    blocking = Blocking.of(dataset, splits, privacy)
     task = partial(_block_sums, validators, _fold_shares(splits), blocking, splits.pool.weight_unit)
     fingerprint, sums = dataset.passes.run(task, _joined, "Scoring")
     *losses, weights = (sums[:, sums[-1] > 0] * (blocking.rows / sums[-1].sum())).tolist()
@@ -93,7 +88,7 @@ def _block_sums(
     sums[-1] = np.bincount(block, weight, blocking.count)
     for n, validator in enumerate(validators):
         for some, errors in errors_in_batches(validator, rows, weight):
-            sums[n] += np.bincount(block[some], losses_of(errors)[0] * counted[some], blocking.count)
+            sums[n] += np.bincount(block[some], row_losses(errors)[0] * counted[some], blocking.count)
     return Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64))), sums
 
 

@@ -15,10 +15,10 @@ from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
 from biasreport.text import listed, number
 from biasreport.transforms.logarithm import has_long_tail
-from biasreport.transforms.recipe import FEWEST_PRIVATE_ROWS, Recipe, TrainingRange
-from biasreport.transforms.rounding import rounded_outwards
+from biasreport.transforms.privacy import Privacy
+from biasreport.transforms.recipe import Recipe, TrainingRange
 
-ROUNDING = 4 * np.finfo(float).eps
+FLAT_SHARE = 4 * np.finfo(float).eps  # a range within this share of its values is only rounding
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class FeatureSet:
     min_level_rows: int
     has_gaps: bool
     drops_gaps: bool
-    private: bool
+    privacy: Privacy
 
     @classmethod
     def of(cls, dataset: Dataset, spec: Spec, training: PlacedRows) -> Self:
         """`training` holds the final model's training rows, or a sample of them."""
-        private = not spec.report.points
-        ranges = {name: _range(dataset, n, training, private) for n, name in enumerate(dataset.features)}
+        privacy = Privacy(hides_rows=not spec.report.points)
+        ranges = {name: _range(dataset, n, training, privacy) for n, name in enumerate(dataset.features)}
         if all(each.feature.constant for each in ranges.values()):
             problem = f"no feature varies on the training rows ({listed(dataset.features)}). Name one that does"
             raise InputError(problem, ("dataset", "features"))
@@ -48,7 +48,7 @@ class FeatureSet:
             min_level_rows=spec.dataset.min_level_rows,
             has_gaps=dataset.fills_gaps,
             drops_gaps=spec.dataset.gaps == "drop",
-            private=private,
+            privacy=privacy,
         )
 
     @property
@@ -67,7 +67,7 @@ class FeatureSet:
         if settings.named_features:
             return list(settings.named_features)
         offered = self.defaults or list(self.ranges)
-        if settings.model == "auto" or family_for(settings).takes_many_levels:
+        if settings.takes_many_levels:
             return offered
         return [name for name in offered if name not in self.many_levels] or offered
 
@@ -82,7 +82,8 @@ class FeatureSet:
             clamps=family.clamps(settings),
             fills_gaps=self.has_gaps or (len(varying) > 1 and not self.drops_gaps),
             keeps_gaps=family.keeps_gaps,
-            private=self.private,
+            gathers_rows=not family.streams,
+            privacy=self.privacy,
             as_written=family.takes_columns_as_written,
         )
 
@@ -96,12 +97,12 @@ class FeatureSet:
 
 def with_column_names(dataset: Dataset, settings: Settings) -> Settings:
     """The settings with their columns named as the file spells them. Refuses a logarithm that some row lacks."""
-    if settings.model != "auto":
+    if not settings.is_auto:
         settings = family_for(settings).with_columns_found(settings, dataset)
     features = [dataset.column_named(name, ("features",)) for name in settings.features or ()]
     logs = [dataset.column_named(name, ("log",)) for name in settings.log]
     # A model that is held within its training range takes a test row of 0 as the lowest that it has seen.
-    is_clamped = settings.model == "auto" or family_for(settings).clamps(settings)
+    is_clamped = settings.climbs_the_ladder or family_for(settings).clamps(settings)
     every_unit = np.ones_like(dataset.plan.test)
     for name in logs:
         if name not in (features or dataset.default_features) or dataset.survey.kinds[name] != "number":
@@ -116,28 +117,28 @@ def with_column_names(dataset: Dataset, settings: Settings) -> Settings:
     return settings.changed(features=tuple(dict.fromkeys(features)) or None, log=tuple(dict.fromkeys(logs)))
 
 
-def _range(dataset: Dataset, n: int, training: PlacedRows, private: bool) -> TrainingRange:
+def _range(dataset: Dataset, n: int, training: PlacedRows, privacy: Privacy) -> TrainingRange:
     low, high = dataset.span(n, dataset.plan.final)
     gaps = int(np.isnan(training.x[n]).sum())
-    has_gaps = gaps >= (FEWEST_PRIVATE_ROWS if private else 1)
+    has_gaps = gaps >= privacy.fewest_rows
     if n in dataset.profile.levels:
-        feature = _category(dataset, n, has_gaps, private)
+        feature = _category(dataset, n, has_gaps, privacy)
     else:
-        feature = _number(dataset, n, (low, high), has_gaps, private)
+        feature = _number(dataset, n, (low, high), has_gaps, privacy)
     return TrainingRange(feature, n, low, high, has_gaps, *dataset.span(n, ~dataset.plan.test))
 
 
-def _category(dataset: Dataset, n: int, has_gaps: bool, private: bool) -> Feature:
+def _category(dataset: Dataset, n: int, has_gaps: bool, privacy: Privacy) -> Feature:
     name = dataset.features[n]
     spellings = dataset.survey.counts.tallies[name].spellings()
     levels = [Level(name=spellings[code], rows=rows) for code, rows in dataset.profile.levels[n].items()]
-    named = [level for level in levels if not private or level.rows >= FEWEST_PRIVATE_ROWS]
+    named = [level for level in levels if level.rows >= privacy.fewest_rows]
     named.sort(key=lambda level: level.name)
     if named:
         usual = max(named, key=lambda level: level.rows)
         named.sort(key=lambda level: level is not usual)
     unnamed_rows = sum(level.rows for level in levels) - sum(level.rows for level in named)
-    distinct = len(named) + has_gaps + (unnamed_rows >= FEWEST_PRIVATE_ROWS)
+    distinct = len(named) + has_gaps + (unnamed_rows >= privacy.fewest_rows)
     return Feature(
         name=name,
         kind="category",
@@ -149,12 +150,12 @@ def _category(dataset: Dataset, n: int, has_gaps: bool, private: bool) -> Featur
     )
 
 
-def _number(dataset: Dataset, n: int, span: tuple[float, float], has_gaps: bool, private: bool) -> Feature:
+def _number(dataset: Dataset, n: int, span: tuple[float, float], has_gaps: bool, privacy: Privacy) -> Feature:
     name, is_empty = dataset.features[n], span[0] > span[1]
     low, high = (0.0, 0.0) if is_empty else span
-    is_flat = bool(high - low <= ROUNDING * max(high, -low))
-    if private and (not is_flat or name in dataset.gaps):  # an extreme is one row's value
-        low, high = rounded_outwards(low, high)
+    is_flat = bool(high - low <= FLAT_SHARE * max(high, -low))
+    if not is_flat or name in dataset.gaps:
+        low, high = privacy.widened(low, high)
     return Feature(
         name=name,
         kind="date" if dataset.survey.kinds[name] == "date" else "number",

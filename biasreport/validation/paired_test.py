@@ -1,50 +1,67 @@
-"""The paired test of two models on the same validation rows."""
+"""The one test of whether a model costs less than another on the same rows. The ladder, advice and `diff` share it."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy
 
-from biasreport.data.passes import PlacedRows
-from biasreport.validation.block_losses import time_cuts
-from biasreport.validation.scoring import losses_of
-from biasreport.validation.search import Search
-from biasreport.validation.splits import Splits
+
+@dataclass(frozen=True)
+class BlockCost:
+    """A cost, and how the independent blocks of rows that it is made of scatter around it."""
+
+    cost: float
+    deviations: np.ndarray  # each block's part of the cost, less the part that its weight would lead one to expect
+
+    @classmethod
+    def of(cls, sums: np.ndarray, weights: np.ndarray) -> Self:
+        """Takes each block's sum of weighted losses, and of weights."""
+        cost = sums.sum() / weights.sum()
+        return cls(float(cost), (sums - cost * weights) / weights.sum())
+
+    @property
+    def blocks(self) -> int:
+        """How many blocks there are."""
+        return len(self.deviations)
+
+    @property
+    def standard_error(self) -> float:
+        """The cluster-robust standard error of the cost. One block has none."""
+        if self.blocks < 2:
+            return math.nan
+        return math.hypot(*self.deviations.tolist()) * math.sqrt(self.blocks / (self.blocks - 1))
 
 
-def beats(challenger: Search, holder: Search, by_share: float, chance: float) -> bool:
-    """Whether the challenger costs less by over this share, and luck would do that with less than this chance."""
-    if not challenger.cost < (1 - by_share) * holder.cost - holder.grid.negligible:
-        return False
-    return chance_of_luck(challenger.errors, holder.errors, holder.splits, holder.splits.validated.sample) < chance
+@dataclass(frozen=True)
+class Gain:
+    """By how much one cost is lower than another, and how far chance moves that."""
+
+    size: float
+    standard_error: float
+    null_error: float  # the standard error if the two were equally good
+    degrees_of_freedom: int
+
+    @property
+    def p_value(self) -> float:
+        """The one-sided p-value of so large a gain between equally good models. It is 1 where nothing can tell."""
+        with np.errstate(all="ignore"):
+            t = np.divide(self.size, self.null_error)
+        return float(np.nan_to_num(scipy.special.stdtr(self.degrees_of_freedom, -t), nan=1))
+
+    def reach(self, level: float) -> float:
+        """Half the width of the interval that misses the true gain with this probability."""
+        return float(scipy.special.stdtrit(self.degrees_of_freedom, 1 - level / 2)) * self.standard_error
 
 
-def chance_of_luck(challenger: np.ndarray, holder: np.ndarray, splits: Splits, rows: PlacedRows) -> float:
-    """The one-sided p-value that the challenger's errors, as (repeats, rows), are smaller.
+def paired_test(challenger: BlockCost, holder: BlockCost) -> Gain:
+    """A paired t-test on the blocks' losses, for the challenger's gain on the holder.
 
-    One wild row can hide a gain in squared errors from a t-test, so absolute errors are tested too.
+    One wild error makes a t statistic 1, however large it is. But equally good models would scatter alike, so the
+    difference of their costs could then have at most √2 times the better one's standard error. The test takes no more.
     """
-    block, weight = blocks_of(splits, rows), splits.weights(rows)
-    squared = losses_of(holder) - losses_of(challenger)
-    absolute = np.abs(holder).mean(axis=0) - np.abs(challenger).mean(axis=0)
-    return min(_t_test(gains, weight, block) for gains in (squared, absolute))
-
-
-def blocks_of(splits: Splits, rows: PlacedRows) -> np.ndarray:
-    """Numbers the sets of rows whose errors are independent: groups, runs in time, or else single rows."""
-    if rows.group is not None:
-        return np.unique(rows.group, return_inverse=True)[1]
-    if splits.is_timed and rows.time is not None:
-        return np.unique(np.searchsorted(time_cuts(rows.time, len(rows)), rows.time), return_inverse=True)[1]
-    return np.arange(len(rows))
-
-
-def block_error(values: np.ndarray, weight: np.ndarray, block: np.ndarray) -> float:
-    """The standard error of a weighted mean over rows, of which only the blocks are independent."""
-    deviations = np.bincount(block, weight * (values - np.average(values, weights=weight)))
-    blocks = len(deviations)
-    return float(np.linalg.norm(deviations) * np.sqrt(blocks / (blocks - 1)) / weight.sum()) if blocks > 1 else np.nan
-
-
-def _t_test(gains: np.ndarray, weight: np.ndarray, block: np.ndarray) -> float:
-    gains = gains / np.abs(gains).max()
-    score = np.average(gains, weights=weight) / block_error(gains, weight, block)
-    return float(np.nan_to_num(scipy.special.stdtr(block.max(), -score), nan=1))
+    difference = BlockCost(holder.cost - challenger.cost, holder.deviations - challenger.deviations)
+    better = min(challenger, holder, key=lambda each: each.cost)
+    null_error = min(difference.standard_error, math.sqrt(2) * better.standard_error)
+    return Gain(difference.cost, difference.standard_error, null_error, difference.blocks - 1)

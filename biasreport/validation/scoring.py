@@ -7,15 +7,12 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-import scipy
 
 from biasreport.data.passes import PlacedRows
 from biasreport.models.family import Validator, in_batches
-from biasreport.models.intervals import LEVEL
+from biasreport.models.loss import row_losses
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Part
-
-FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,8 @@ class Scores:
 def score_rows(validators: Sequence[Validator], part: Part) -> Scores:
     """One pass over the part, for all the validators' models."""
     task = partial(_sums, validators, part.units, part.pool.weight_unit)
-    weight, square, loss, square_loss, square_loss2, absolute = part.pool.run(task, operator.add, "Scoring")
-    cost = loss / weight
+    weight, square, total_loss, square_loss, square_loss2, absolute = part.pool.run(task, operator.add, "Scoring")
+    cost = total_loss / weight
     deviations = np.maximum(square_loss2 - 2 * cost * square_loss + cost**2 * square, 0)
     error = np.sqrt(deviations * part.count / (part.count - 1)) / weight if part.count > 1 else cost * np.nan
     return Scores(cost, error, absolute / weight)
@@ -76,23 +73,6 @@ def errors_in_batches(validator: Validator, rows: PlacedRows, weight: np.ndarray
         yield some, validator.errors(rows.take(some), weight[some])
 
 
-def losses_of(errors: np.ndarray) -> np.ndarray:
-    """Half the squared error, averaged over the repeats on the first axis."""
-    return np.square(errors).mean(axis=0) / 2
-
-
-def rmse_interval(cost: float, error: float, rows: int) -> tuple[float, float] | None:
-    """95%, from a cost's standard error. A cost is skewed, so the interval is even on a log scale."""
-    if not (rows > 1 and np.isfinite(cost + error)):
-        return None
-    if not cost:
-        return 0, 0
-    # Few rows seldom show the tail, so the error is at least what normal noise would give.
-    relative = max(error / cost, np.sqrt(2 / rows) if rows < FEW_ROWS else 0)
-    reach = np.exp(scipy.special.stdtrit(rows - 1, (1 + LEVEL) / 2) * relative)
-    return float(np.sqrt(2 * cost / reach)), float(np.sqrt(2 * cost * reach))
-
-
 def _sums(validators: Sequence[Validator], units: np.ndarray, weight_unit: float, batch: PlacedRows) -> np.ndarray:
     """For each model: Σw, Σw², Σw·loss, Σw²·loss, Σw²·loss² and Σw·|error|."""
     rows = batch.take(units[batch.unit])
@@ -100,8 +80,9 @@ def _sums(validators: Sequence[Validator], units: np.ndarray, weight_unit: float
     for validator in validators:
         sums = np.zeros((6, validator.models))
         for some, errors in errors_in_batches(validator, rows, weight):
-            loss, w, square = losses_of(errors), weight[some], weight[some] ** 2
-            absolute = np.abs(errors).mean(axis=0) @ w
-            sums += np.broadcast_arrays(w.sum(), square.sum(), loss @ w, loss @ square, loss**2 @ square, absolute)
+            losses, w = row_losses(errors), weight[some]
+            absolute = np.abs(errors).mean(axis=0)
+            terms = w.sum(), w @ w, losses @ w, losses @ w**2, losses**2 @ w**2, absolute @ w
+            sums += np.broadcast_arrays(*terms)
         columns.append(sums)
     return np.hstack(columns)

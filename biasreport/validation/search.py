@@ -8,10 +8,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from biasreport.errors import InputError
+from biasreport.models.blend import Member
 from biasreport.models.family import Fits, Validator
 from biasreport.models.grid import Grid, Setting, Trial
 from biasreport.models.learner import Learner
 from biasreport.models.pipeline import Pipeline
+from biasreport.validation.blocks import block_cost
+from biasreport.validation.paired_test import BlockCost
 from biasreport.validation.scoring import HeldOut, score_rows
 from biasreport.validation.splits import FoldParts, Splits
 from biasreport.validation.study import Study
@@ -48,6 +51,11 @@ class Search:
         rows = self.splits.validated.sample
         return self.validator.errors(rows, self.splits.weights(rows))[:, 0]
 
+    @cached_property
+    def block_cost(self) -> BlockCost:
+        """The cost of those errors, as the paired test takes it."""
+        return block_cost(self.splits, self.splits.validated.sample, self.errors)
+
     @property
     def used_split_folds(self) -> bool:
         """Whether its folds are those of its splits. Under `loo` they seldom are."""
@@ -56,6 +64,12 @@ class Search:
     def selecting(self, trial: Trial) -> "Search":
         """The same with another of its trials selected."""
         return self if trial is self.selected else replace(self, selected=trial)
+
+    def as_member(self, step: str) -> Member:
+        """The selected setting, as a blend takes it."""
+        setting, folds = self.selected.setting, self.folds if self.used_split_folds else []
+        pipelines = {fold.train: self.pipeline(fold, setting) for fold in folds}
+        return Member(step, self.learner, setting, self.grid, pipelines, self.splits.validated.sample, self.errors)
 
     def pipeline(self, fold: FoldParts, setting: Setting) -> Pipeline:
         """A setting's model for one of the splits' folds."""
@@ -71,8 +85,8 @@ def check_search(splits: Splits, learner: Learner) -> None:
     for axis in learner.family.axes:
         values = learner.settings.value_of(axis.key)
         count = AUTOMATIC_VALUES if values == "auto" else np.size(values)
-        is_chosen_by_a_test = axis.key == "degree" and learner.settings.select == "significance"
-        if splits.method == "none" and count > 1 and not is_chosen_by_a_test:
+        is_chosen_by_a_test = axis.key == "degree" and learner.settings.tests_degrees
+        if not splits.validates and count > 1 and not is_chosen_by_a_test:
             problem = f"without validation rows nothing can choose among the values of `{axis.key}`"
             raise InputError(f"{problem}. Give one value, or set `split.validation`", (axis.key,))
         fits *= count
@@ -104,7 +118,7 @@ def finish_search(study: Study, found: Search) -> Search:
     family = found.learner.family
     while settings := family.propose(found.grid):
         found = _extended(study, found.learner, found.grid, found.validators, settings)
-    is_validated = study.splits.method != "none"
+    is_validated = study.splits.validates
     if not any(np.isfinite(trial.cost if is_validated else trial.train) for trial in found.grid.trials):
         raise InputError(*family.explain_failure())
     return found
@@ -133,7 +147,7 @@ def _extended(
     return Search(learner, splits, grid, grid.simplest_within(margin), validators, folds)
 
 
-Outcome = tuple[list[Trial], list[Validator]]
+TrialsAndValidators = tuple[list[Trial], list[Validator]]
 
 
 @dataclass(frozen=True)
@@ -146,7 +160,9 @@ class _FoldResult:
     validation: np.ndarray
 
 
-def _on_folds(study: Study, learner: Learner, folds: list[FoldParts], settings: Sequence[Setting]) -> Outcome:
+def _on_folds(
+    study: Study, learner: Learner, folds: list[FoldParts], settings: Sequence[Setting]
+) -> TrialsAndValidators:
     splits, work = study.splits, learner.family.work(settings[-1])
     results = study.map_fits(learner, work, partial(_fit_fold, learner, settings), folds, "Fitting")
     units = [fold.validation.units for fold in folds]
@@ -172,8 +188,8 @@ def _fit_fold(learner: Learner, settings: Sequence[Setting], fold: FoldParts) ->
     return _FoldResult(fitted.fits, pipeline, fitted.train_costs, fitted.costs(fold.validation))
 
 
-def _in_closed_form(splits: Splits, learner: Learner, settings: Sequence[Setting]) -> Outcome | None:
-    if splits.method != "loo" or learner.log_target:
+def _in_closed_form(splits: Splits, learner: Learner, settings: Sequence[Setting]) -> TrialsAndValidators | None:
+    if splits.method != "loo" or not learner.response.is_identity:
         return None
     closed = learner.family.leave_one_out(learner.training, settings)
     if closed is None:
@@ -206,7 +222,7 @@ def _trials(
             setting=setting,
             train=mean_train[n],
             validation=float(costs[n]),
-            error=float(errors[n]),
+            standard_error=float(errors[n]),
             fold_train=train[:, n],
             fold_validation=validation[:, n],
             iterations=None if iterations[n] < 0 else iterations[n],

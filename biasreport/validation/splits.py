@@ -57,6 +57,11 @@ class Splits:
         return self.final.pool
 
     @property
+    def validates(self) -> bool:
+        """Whether any rows are held out to score a search."""
+        return self.method != "none"
+
+    @property
     def rows(self) -> int:
         """How many rows the pool has."""
         return int(self.pool.counts.sum())

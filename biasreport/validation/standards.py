@@ -1,4 +1,4 @@
-"""The rows of a curve as standards with replicates, and the classical tests on them."""
+"""The rows of a curve as standards with replicates, and the classical test for lack of fit."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,15 +8,10 @@ import numpy as np
 import scipy
 
 from biasreport.data.passes import PlacedRows
-from biasreport.models.family import Final
-from biasreport.models.learner import Learner
-from biasreport.models.pipeline import Pipeline
+from biasreport.models.learner import FinalModel, Learner
 from biasreport.results import LackOfFit
-from biasreport.spec.experiment import Settings
-from biasreport.validation.search import Search
 
-TERM_CHANCE = 0.01
-ROUNDING = 1e-13  # of the largest reading: a smaller scatter or miss is none
+READING_ROUNDING = 1e-13  # of the largest reading: a smaller scatter or miss is none
 FEWEST_SPARE_STANDARDS = 0.5  # a spline spends a fraction of one
 
 
@@ -33,13 +28,13 @@ class Standards:
 
     @classmethod
     def of(cls, learner: Learner) -> Self:
-        """Of a learner whose models have one numeric feature."""
+        """Takes them from a learner whose models have one numeric feature."""
         part = learner.training.part
         rows = part.gathered
         x = rows.x[learner.training.encoder.positions[0]]
         rows = rows.take(~np.isnan(x))
         x = x[~np.isnan(x)]
-        y = np.log(rows.y) if learner.log_target else rows.y
+        y = learner.response.forward(rows.y)
         target_is_known = rows.group is not None and np.array_equal(rows.group, rows.y) and bool(np.any(x != rows.y))
         return cls(rows, x, y, rows.weights(part.pool.weight_unit), part.count, target_is_known)
 
@@ -61,7 +56,7 @@ class Standards:
     @property
     def rounding(self) -> float:
         """A weighted sum of squares that rounding alone could give."""
-        return float(self.weight.sum() * (ROUNDING * np.abs(self.y).max()) ** 2)
+        return float(self.weight.sum() * (READING_ROUNDING * np.abs(self.y).max()) ** 2)
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Each standard's sum of a value of its rows."""
@@ -86,61 +81,16 @@ class Standards:
         return self.rows.y if self.target_is_known else self.x
 
 
-def with_testable_degrees(learner: Learner) -> Settings:
-    """Its settings without the degrees that leave no standard to test them. The lowest always stays."""
-    settings = learner.settings
-    if settings.degree == "auto":
-        return settings
-    standards = len(Standards.of(learner).values)
-    lowest, *higher = settings.degree
-    return settings.changed(degree=(lowest, *(each for each in higher if each + settings.intercept < standards)))
-
-
-def with_significant_degree(found: Search) -> Search:
-    """Selects the highest degree whose own term is significant on the standards' means, or else the lowest."""
-    standards, learner = Standards.of(found.learner), found.learner
-    x = np.log(standards.x) if learner.transform.inputs[0].log else standards.x
-    usable = [degree for degree in found.grid.values(0) if np.isfinite(found.grid.where(0, degree).best.train)]
-    lowest, *higher = map(int, usable)
-    chances = {degree: _term_chance(standards, x, degree, intercept=learner.settings.intercept) for degree in higher}
-    degree = max((degree for degree in higher if chances[degree] < TERM_CHANCE), default=lowest)
-    return found.selecting(found.grid.where(0, degree).best)
-
-
-def _term_chance(standards: Standards, x: np.ndarray, degree: int, *, intercept: bool) -> float:
-    """The F test of the highest power. Replicates share their standard's own error, so each mean counts once.
-
-    Means that lie closer to the curve than their replicates allow do so by luck. So the usual test must pass too.
-    """
-    x, y = standards.means(x), standards.means(standards.y)
-    root_weight = np.sqrt(standards.totals(standards.weight))
-    scaled = np.interp(x, [x.min(), x.max()], [-1, 1])
-    terms = np.polynomial.legendre.legvander(scaled, degree)
-    if not intercept:
-        terms = terms[:, :-1] * x[:, None]
-    spare = len(x) - terms.shape[1]
-    if spare < 1:
-        return 1
-    directions = np.linalg.qr(terms * root_weight[:, None])[0]
-    shares = directions.T @ (y * root_weight)
-    left = np.square(y * root_weight - directions @ shares).sum()
-    on_means = (left, spare)
-    on_rows = (left + standards.scatter(standards.weight), spare + standards.repeats)
-    return max(
-        float(scipy.special.fdtrc(1, freedom, shares[-1] ** 2 / max(squares / freedom, standards.rounding)))
-        for squares, freedom in (on_means, on_rows)
-    )
-
-
-def lack_of_fit_test(standards: Standards, final: Pipeline, described: Final) -> LackOfFit | None:
+def lack_of_fit_test(standards: Standards, final: FinalModel) -> LackOfFit | None:
     """None without replicates that scatter, or without a standard to spare."""
-    if not described.degrees_of_freedom:
+    freedom = final.stored.degrees_of_freedom
+    if not freedom:
         return None
-    spare = len(standards.values) - (standards.fitted_rows - described.degrees_of_freedom)
+    spare = len(standards.values) - (standards.fitted_rows - freedom)
     scatter = standards.scatter(standards.weight)
     if not standards.repeats or spare < FEWEST_SPARE_STANDARDS or scatter <= standards.rounding:
         return None
-    misses = standards.means(standards.y - final.predict_as_fitted(standards.rows.x)[0])
+    misses = standards.means(standards.y - final.pipeline.predict_as_fitted(standards.rows.x)[0])
     f = float(standards.totals(standards.weight) @ misses**2 / spare / (scatter / standards.repeats))
-    chance = float(scipy.special.fdtrc(spare, standards.repeats, f))
-    return LackOfFit(f=f, p=chance, degrees_of_freedom=(spare, standards.repeats))
+    p_value = float(scipy.special.fdtrc(spare, standards.repeats, f))
+    return LackOfFit(f=f, p=p_value, degrees_of_freedom=(spare, standards.repeats))

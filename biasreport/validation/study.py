@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, unique
-from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
 
 from biasreport.data.dataset import Dataset
-from biasreport.models.family import Problem
+from biasreport.models.blend import BlendFamily, Member
+from biasreport.models.catalog import family_for
+from biasreport.models.examples import Examples
+from biasreport.models.family import Family, Problem
 from biasreport.models.learner import Learner
 from biasreport.results.data import NEGLIGIBLE
 from biasreport.spec.experiment import Settings
@@ -21,7 +23,7 @@ from biasreport.workers import Workers
 T = TypeVar("T")
 R = TypeVar("R")
 
-ROUNDING = 1e-15  # of the target's mean: about the last digit of a float
+LAST_DIGIT = 1e-15  # of the target's mean, in a float
 
 
 @unique
@@ -51,7 +53,7 @@ class Target:
         shifted, weight = rows.y - rows.y[0], splits.weights(rows)
         mean = np.average(shifted, weights=weight)
         variance = float(np.average((shifted - mean) ** 2, weights=weight))
-        negligible = NEGLIGIBLE * variance + float(ROUNDING * (mean + rows.y[0])) ** 2 + np.finfo(float).tiny
+        negligible = NEGLIGIBLE * variance + float(LAST_DIGIT * (mean + rows.y[0])) ** 2 + np.finfo(float).tiny
         return cls(variance, dataset.span(len(dataset.features), ~dataset.plan.test)[0], float(negligible))
 
 
@@ -67,7 +69,7 @@ class Study:
 
     @classmethod
     def of(cls, dataset: Dataset, spec: Spec, workers: Workers) -> Self:
-        """Of a dataset that the spec has opened."""
+        """Cuts a dataset into the parts of its split, and describes its features and target."""
         splits = Splits.of(dataset)
         features = FeatureSet.of(dataset, spec, splits.final.sample)
         return cls(splits, features, Target.of(dataset, splits), spec.seed, workers)
@@ -79,19 +81,35 @@ class Study:
 
     def learner(self, settings: Settings, most_terms: int | None = None) -> Learner:
         """Refuses settings that cannot be run, before anything is fitted."""
-        pose = partial(
-            Problem,
+
+        def make_family(training: Examples) -> Family:
+            return family_for(settings)(settings, self._problem(training, most_terms))
+
+        recipe = self.features.recipe_for(settings)
+        return Learner(settings, recipe, self.features.ranges, self.splits.final, make_family)
+
+    def blender(self, settings: Settings, members: Sequence[Member]) -> Learner:
+        """The learner of a blend of models that have been searched on this study."""
+
+        def make_family(training: Examples) -> Family:
+            return BlendFamily(settings, self._problem(training, None), members)
+
+        recipe = self.features.recipe_for(settings)
+        return Learner(settings, recipe, self.features.ranges, self.splits.final, make_family)
+
+    def _problem(self, training: Examples, most_terms: int | None) -> Problem:
+        return Problem(
+            training=training,
             features=self.features.details,
             rows=self.splits.rows,
             fold_rows=self.splits.folds[-1].train.count,
             method=self.splits.method,
             negligible=self.target.negligible,
             seed=self.seed,
-            private=self.features.private,
+            privacy=self.features.privacy,
             most_terms=most_terms,
             map_fits=self.workers.fits,
         )
-        return Learner(settings, self.features.recipe_for(settings), self.features.ranges, self.splits.final, pose)
 
     def map_fits(
         self, learner: Learner, work: float, task: Callable[[T], R], items: Sequence[T], doing: str

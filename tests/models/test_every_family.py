@@ -15,7 +15,7 @@ from biasreport.data import profile
 from biasreport.models.catalog import FAMILIES
 from biasreport.report.folder import FORMATS, report_files
 from biasreport.runner import run_spec
-from biasreport.selection import ladder
+from biasreport.selection import steps
 from biasreport.spec.loader import load_spec
 from biasreport.validation import splits
 
@@ -24,11 +24,19 @@ PART = np.resize(["train", "validation", "train", "test", "train"], ROWS)
 GIVEN = {name: {"column": "part", "equals": name} for name in ("validation", "test")}
 
 
+def but_for(model):
+    """Marks a test that is run on every other family."""
+    return pytest.mark.parametrize("experiment", [each for each in EXPERIMENT_OF if each != model], indirect=True)
+
+
+SINGLE_MODELS = but_for("blend")  # a blend's members are chosen by validation rows, so it cannot be fitted without
+
+
 @pytest.fixture(params=EXPERIMENT_OF)
 def experiment(request, monkeypatch):
-    """The ladder is the same beside every family, so its slow steps are climbed only beside the first."""
-    if request.param_index:
-        monkeypatch.setattr(ladder, "FEWEST_ROWS", dict.fromkeys(ladder.FEWEST_ROWS, np.inf))
+    """The ladder is the same beside every family, so its slow steps are climbed only for the blend."""
+    if request.param != "blend":
+        monkeypatch.setattr(steps, "FEWEST_ROWS", np.inf)
     return EXPERIMENT_OF[request.param]
 
 
@@ -83,6 +91,7 @@ def test_test_rows_influence_nothing(with_kind):
     assert after.best.selected.test_cost > 1e6 * before.best.selected.test_cost
 
 
+@SINGLE_MODELS
 def test_validation_rows_do_not_shape_the_fit(with_kind):
     data, other, held = mixed_rows(0, 2 * ROWS), mixed_rows(1, 2 * ROWS), np.tile(PART == "validation", 2)
     other |= {"a": 50 * other["a"], "b": -other["b"], "y": other["y"] + 40 * other["b"] ** 2}
@@ -109,6 +118,7 @@ def test_the_saved_model_gives_each_cost_again(with_kind, log_target):
         assert cost_on(saved, rows, rows["w"]) == approx(cost, rel=1e-4), part
 
 
+@SINGLE_MODELS
 def test_a_fold_scores_what_a_run_on_its_training_rows_predicts(experiment):
     data = rows_of(3, ROWS) | {"fold": np.arange(ROWS) % 2}
     data["a"][:4], data["b"][:4] = [0.5, 0.5, 3, 3], [0.5, 0.5, 3, 3]  # so that both folds span the same range
@@ -186,6 +196,7 @@ def test_each_kind_of_split_gives_a_whole_diagnosis(experiment, split):
     assert best.learning_curve and best.decomposition and best.importance and best.model.spread
 
 
+@SINGLE_MODELS
 def test_without_validation_one_setting_is_fitted_to_all_rows(experiment):
     data = rows_of(8)
     one_setting = {key: value[-1] if isinstance(value, list) else value for key, value in experiment.items()}
@@ -194,6 +205,7 @@ def test_without_validation_one_setting_is_fitted_to_all_rows(experiment):
     assert cost_on(results, data) == approx(results.best.selected.train_cost, rel=1e-4)
 
 
+@but_for("gaussian_process")  # which is refused
 def test_without_points_no_output_holds_a_row_or_a_rare_level(with_kind):
     data = mixed_rows(9, 151)
     data["kind"][:3] = "Zanzibar"

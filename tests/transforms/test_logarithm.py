@@ -4,7 +4,8 @@ import numpy as np
 from pytest import approx
 from scipy import stats
 
-from biasreport.transforms.logarithm import has_long_tail, skewness, smearing
+from biasreport.models.response import LogResponse
+from biasreport.transforms.logarithm import has_long_tail, skewness
 
 NORMAL = np.random.default_rng(0).normal(size=20_000)
 
@@ -20,4 +21,5 @@ def test_only_a_tail_that_a_logarithm_removes_counts():
 
 
 def test_smearing_is_the_mean_of_a_lognormal():
-    assert smearing(NORMAL / 2, np.zeros((1, 20_000)), np.ones(20_000)) == approx([np.exp(0.5**2 / 2)], rel=0.01)
+    response = LogResponse().learned(NORMAL / 2, np.zeros((1, 20_000)), np.ones(20_000))
+    assert response.mean(np.zeros((1, 1))) == approx(np.exp(0.5**2 / 2), rel=0.01)

@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.calibration.findings import with_calibration_findings
 from biasreport.diagnosis.calibration.weights import better_weights
 from biasreport.diagnosis.findings.outliers import Outliers
-from biasreport.errors import InputError
-from biasreport.models.family import Final
+from biasreport.diagnosis.intervals.spread import classical_spread
+from biasreport.diagnosis.review import Review
 from biasreport.models.intervals import Intervals
 from biasreport.models.inverse import Inverse
+from biasreport.models.learner import FinalModel
 from biasreport.models.weighting import CurveWeights, weight_between
 from biasreport.results import Calibration, Standard
-from biasreport.spec.experiment import Settings
-from biasreport.spec.schema import Spec
-from biasreport.text import listed
+from biasreport.selection.checked_spec import CheckedSpec
+from biasreport.transforms.privacy import Privacy
 from biasreport.transforms.rounding import rounded_to, step_for
 from biasreport.validation.search import Search
 from biasreport.validation.standards import Standards, lack_of_fit_test
-from biasreport.validation.study import Study
 
 QUANTIFIABLE = 3  # DIN 32645's k: at the quantification limit, the interval reaches a third of the value
 MOST_LISTED_STANDARDS = 200
@@ -30,29 +30,14 @@ SEARCHED_BEYOND = 100  # times the highest standard
 SEARCHED_DECADES = 17
 
 
-def refuse_unless_curve(study: Study, settings: Settings, *, is_calibration: bool) -> None:
-    """Standards, and the test of a degree, need one numeric feature."""
-    if not is_calibration and settings.select != "significance":
-        return
-    taken = [study.features.ranges[name].feature for name in study.features.taken_by(settings)]
-    varying = [feature for feature in taken if not feature.constant]
-    if varying and [feature.kind for feature in varying] != ["number"]:
-        subject = "a calibration" if is_calibration else "`select: significance`"
-        found = listed(f"{feature.name} (a {feature.kind})" for feature in varying)
-        problem = f"{subject} needs one numeric feature, and this has {found}"
-        raise InputError(f"{problem}. Name the standards' known value in `dataset.features`", ("features",))
-    if is_calibration and settings.model == "trees":
-        raise InputError("trees give steps, which cannot be read backwards. Use a polynomial or a formula", ("model",))
-
-
-def calibrate(
-    spec: Spec, dataset: Dataset, found: Search, described: Final, intervals: Intervals, outliers: Outliers | None
-) -> Calibration | None:
-    """What a lab files about an experiment's final model, if the spec is a calibration."""
-    if spec.calibration is None:
-        return None
-    bench = Bench(dataset, Standards.of(found.learner), intervals, private=not spec.report.points)
-    return bench.calibration(spec.calibration.alpha, described, outliers)
+def review_standards(checked: CheckedSpec, found: Search, final: FinalModel, general: Review, alpha: float) -> Review:
+    """Adds what a lab files. That is the classical figures, with any uneven noise left to the weights."""
+    spread = classical_spread(checked.study, final.pipeline, final.stored) or general.spread
+    intervals = Intervals(final.pipeline, spread)
+    bench = Bench(checked.dataset, Standards.of(found.learner), intervals, checked.study.features.privacy)
+    calibration = bench.calibration(alpha, final, general.outliers)
+    findings = with_calibration_findings(general.findings, calibration, final.stored.transform.inputs[0].name)
+    return Review(spread, general.outliers, findings, calibration)
 
 
 @dataclass(frozen=True)
@@ -62,13 +47,13 @@ class Bench:
     dataset: Dataset
     standards: Standards
     intervals: Intervals
-    private: bool
+    privacy: Privacy
 
-    def calibration(self, alpha: float, described: Final, outliers: Outliers | None) -> Calibration:
+    def calibration(self, alpha: float, final: FinalModel, outliers: Outliers | None) -> Calibration:
         """All that the results hold of it."""
-        standards, final = self.standards, self.intervals.pipeline
+        standards, covariance = self.standards, final.description.covariance
         decision = self._decision_limit(alpha)
-        is_listed = not self.private and len(standards.values) <= MOST_LISTED_STANDARDS
+        is_listed = not self.privacy.hides_rows and len(standards.values) <= MOST_LISTED_STANDARDS
         sound = standards.without(outliers.rows) if outliers else standards  # one wild reading is no growing noise
         turns = np.array(self._inverse.turns)
         return Calibration(
@@ -76,12 +61,12 @@ class Bench:
             decision_limit=decision,
             detection_limit=None if decision is None else 2 * decision,
             quantification_limit=None if decision is None else self._quantification_limit(alpha),
-            lack_of_fit=lack_of_fit_test(standards, final, described),
+            lack_of_fit=lack_of_fit_test(standards, final),
             standard_count=len(standards.values),
             standards=self._back_calculated() if is_listed else [],
-            covariance=None if described.covariance is None else described.covariance.tolist(),
+            covariance=None if covariance is None else covariance.tolist(),
             turns=rounded_to(turns, step_for(*self._inverse.span, digits=3)).tolist(),
-            better_weights=better_weights(sound, final, private=self.private),
+            better_weights=better_weights(sound, final.pipeline, self.privacy),
             has_negative_standards=bool(standards.values[0] < 0),
             target_is_known=standards.target_is_known,
         )

@@ -2,46 +2,26 @@
 
 from collections.abc import Iterator
 
-from biasreport.diagnosis.statistics import SIGNIFICANT
-from biasreport.models.family import Final
-from biasreport.models.pipeline import Pipeline
-from biasreport.results import Calibration, Finding, LackOfFit
+from biasreport.diagnosis.findings.fit import lack_of_fit
+from biasreport.results import Calibration, Finding
 from biasreport.text import listed, number
-from biasreport.validation.search import Search
-from biasreport.validation.standards import Standards, lack_of_fit_test
 
-LACK_OF_FIT_CHANCE = 0.01
+LACK_OF_FIT_LEVEL = 0.01
 MOST_TURNS_NAMED = 4
 
 
 def with_calibration_findings(general: list[Finding], calibration: Calibration, feature: str) -> list[Finding]:
     """A calibration's intervals do not follow uneven noise, so that finding gets other words, and its remedy."""
-    kept = [finding for finding in general if finding.code != "uneven_noise"]
-    is_uneven = calibration.better_weights or len(kept) < len(general)
+    is_uneven = calibration.better_weights or any(each.code == "uneven_noise" for each in general)
+    replaced = {"uneven_noise", "lack_of_fit"}
+    if calibration.better_weights:  # the rows that stood out are only the noisy end of the range
+        replaced.add("outlier")
     return [
-        *kept,
-        *lack_of_fit(calibration.lack_of_fit, LACK_OF_FIT_CHANCE),
+        *(each for each in general if each.code not in replaced),
+        *lack_of_fit(calibration.lack_of_fit, LACK_OF_FIT_LEVEL),
         *not_monotonic(calibration.turns, feature),
         *([uneven_noise(calibration.better_weights, feature)] if is_uneven else []),
     ]
-
-
-def missed_replicates(found: Search, final: Pipeline, described: Final) -> Iterator[Finding]:
-    """Any curve through replicates is tested for lack of fit, but as strictly as for other findings."""
-    if final.encoder.is_one_number:
-        yield from lack_of_fit(lack_of_fit_test(Standards.of(found.learner), final, described), SIGNIFICANT)
-
-
-def lack_of_fit(test: LackOfFit | None, chance: float) -> Iterator[Finding]:
-    """Replicates scatter less than the curve misses them."""
-    if test and test.p < chance:
-        message = (
-            f"The curve misses the replicates' means by more than their scatter explains (F = {number(test.f, 3)}, "
-            f"p = {number(test.p, 2)}). If the residuals bend, try another `degree`, a `formula` or a narrower range. "
-            "If they jump about, each value has an error of its own, as when its replicates are readings of one "
-            "preparation. Then fit their means, or prepare each replicate anew."
-        )
-        yield Finding(code="lack_of_fit", message=message)
 
 
 def not_monotonic(turns: list[float], feature: str) -> Iterator[Finding]:

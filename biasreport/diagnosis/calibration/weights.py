@@ -7,6 +7,7 @@ import numpy as np
 
 from biasreport.formulas.tokens import written_name
 from biasreport.models.pipeline import Pipeline
+from biasreport.transforms.privacy import Privacy
 from biasreport.validation.standards import Standards
 
 POWERS = (1, 2)
@@ -16,7 +17,7 @@ FEWEST_REPEATED_STANDARDS = 3
 FEWEST_SPARE_ROWS = 3
 
 
-def better_weights(standards: Standards, final: Pipeline, *, private: bool) -> str | None:
+def better_weights(standards: Standards, final: Pipeline, privacy: Privacy) -> str | None:
     """A formula, 1/x or 1/x², if the noise is clearly likelier with it than with the weights that the rows have.
 
     A blank would get an endless weight, so then x is shifted by the lowest other standard.
@@ -24,7 +25,7 @@ def better_weights(standards: Standards, final: Pipeline, *, private: bool) -> s
     likelihood = _likelihood(standards, final)
     if likelihood is None or standards.values[0] < 0:
         return None
-    shift = 0.0 if standards.values[0] else _rounded(standards.values[1], private=private)
+    shift = 0.0 if standards.values[0] else _rounded(standards.values[1], privacy)
     relative = (standards.x + shift) / standards.values[-1]
     candidates = {power: likelihood(relative**-power) for power in (0, *POWERS)}
     power = max(candidates, key=lambda each: candidates[each])
@@ -35,8 +36,8 @@ def better_weights(standards: Standards, final: Pipeline, *, private: bool) -> s
     return f"1 / {base}" if power == 1 else f"1 / {base}^{power}"
 
 
-def _rounded(value: float, *, private: bool) -> float:
-    return 10.0 ** round(np.log10(value)) if private else float(f"{value:.2g}")
+def _rounded(value: float, privacy: Privacy) -> float:
+    return 10.0 ** round(np.log10(value)) if privacy.hides_rows else float(f"{value:.2g}")
 
 
 def _likelihood(standards: Standards, final: Pipeline) -> Callable[[np.ndarray], float] | None:

@@ -47,8 +47,8 @@ def estimated_tradeoffs(study: Study, found: Search, final: Pipeline, noise: flo
     if not found.learner.family.is_linear_in_targets:  # any other model would take too many refits
         return {}
     tradeoffs = {}
-    for place, axis in enumerate(found.grid.axes):
-        line = found.grid.along(place, found.grid.most_flexible.setting)
+    for axis in found.grid.axes:
+        line = found.grid.along(axis.key, found.grid.most_flexible.setting)
         if len(line) > 1:
             tradeoffs[axis.key], _ = _redraw(study, found, final, noise, line[evenly_spaced(len(line), MOST_SETTINGS)])
     return tradeoffs
@@ -60,16 +60,13 @@ def _redraw(
     """Each trial's split, and its refits."""
     learner, splits = found.learner, study.splits
     training = learner.training
-    shocks = _shocks(study, found, final, noise)
-    targets = final.predict_as_fitted(training.rows.x) + shocks
+    targets = _drawn_targets(study, found, final, noise)
     refits = learner.refit(splits.final, [trial.setting for trial in trials], targets)
-    if final.smearing is not None:
-        refits = [replace(each, smearing=np.repeat(final.smearing, len(shocks))) for each in refits]
+    refits = [replace(each, response=final.response) for each in refits]
     most_rows = int(np.clip(SCORED_CELLS / refits[-1].predictor.width, FEWEST_SCORED_ROWS, MOST_SCORED_ROWS))
     own = evenly_spaced(len(training.y), most_rows)
-    own_rows, own_shocks = training.rows.take(own), shocks[:, own]
-    if final.smearing is not None:  # in the target's units, a shock to its logarithm is a share of it
-        own_shocks = own_shocks * final.predict(own_rows.x)
+    own_rows = training.rows.take(own)
+    own_shocks = final.response.inverse(targets[:, own]) - final.predict(own_rows.x)
     scored = None
     if splits.method == "holdout":
         held = splits.validated.sample
@@ -78,7 +75,7 @@ def _redraw(
     for trial, refit in zip(trials, refits, strict=True):
         variance, rest = _split(study, trial, refit, own_rows, own_shocks, scored)
         own_noise = min(noise, rest)
-        setting = found.grid.named(trial.setting)
+        setting = dict(trial.setting)
         parts.append(
             Decomposition(
                 setting=setting, variance=variance, bias2_plus_noise=rest, bias2=rest - own_noise, noise=own_noise
@@ -100,21 +97,21 @@ def _trials(found: Search) -> list[Trial]:
     return trials[at % step :: step]  # evenly spaced, and through the selected one
 
 
-def _shocks(study: Study, found: Search, final: Pipeline, noise: float) -> np.ndarray:
-    """Fresh noise for each training row, as (draws, rows), on the scale that is fitted."""
-    family, training = found.learner.family, found.learner.training
+def _drawn_targets(study: Study, found: Search, final: Pipeline, noise: float) -> np.ndarray:
+    """Fresh targets for the training rows, as (draws, rows), on the scale that is fitted."""
+    family, training, response = found.learner.family, found.learner.training, final.response
     variance = 2 * noise
-    if final.smearing is not None:  # the same share of the model's own errors, on the logarithm's scale
-        rows = study.splits.validated.sample
-        log_errors = np.log(1 - found.errors / rows.y)
-        noise_share = min(noise / (found.cost or 1), 1)
-        variance = np.nanmean(log_errors**2) * noise_share
+    if not response.is_identity:  # the same share of the model's own errors, on that scale
+        y = study.splits.validated.sample.y
+        errors = response.as_fitted(y) - response.as_fitted(y - found.errors)
+        variance = np.nanmean(errors**2) * min(noise / (found.cost or 1), 1)
     if family.is_linear_in_targets:
         draws = np.clip(CHEAP_CELLS / len(training.y), FEWEST_CHEAP_DRAWS, MOST_CHEAP_DRAWS)
     else:
         draws = np.clip(WORK / family.work(found.selected.setting), FEWEST_DRAWS, MOST_DRAWS)
-    shocks = study.random(RandomStream.DECOMPOSITION).standard_normal((int(draws), len(training.y)))
-    return shocks * np.sqrt(variance * training.weight.mean() / training.weight)
+    variances = variance * training.weight.mean() / training.weight
+    fitted = final.predict_as_fitted(training.rows.x)[0]
+    return response.draw(fitted, variances, int(draws), study.random(RandomStream.DECOMPOSITION))
 
 
 def _split(

@@ -16,6 +16,7 @@ from biasreport.diagnosis.curves.points import rounded
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Curve, Feature, Importance, Subgroup
 from biasreport.text import number
+from biasreport.transforms.privacy import Privacy
 from biasreport.transforms.recipe import TrainingRange
 from biasreport.transforms.rounding import rounded_to, step_for
 from biasreport.validation.study import RandomStream, Study
@@ -112,7 +113,7 @@ def _positions(study: Study, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
         shown = np.sort(np.argsort([-level.rows for level in feature.levels], kind="stable")[:MOST_LEVELS])
         values = np.array([_code(feature, level) for level in shown])
     else:
-        shown = values = _numbers(feature, own[~np.isnan(own)], study.features.private)
+        shown = values = _numbers(feature, own[~np.isnan(own)], study.features.privacy)
     twins = [
         _twin_values(own, training[each.position], values, bool(feature.levels or each.feature.levels))
         for each in ranges[1:]
@@ -129,14 +130,13 @@ def _twin_values(own: np.ndarray, twin: np.ndarray, values: np.ndarray, has_leve
     return np.interp(values, [own[run].mean() for run in runs], [twin[run].mean() for run in runs])
 
 
-def _numbers(feature: Feature, present: np.ndarray, private: bool) -> np.ndarray:
+def _numbers(feature: Feature, present: np.ndarray, privacy: Privacy) -> np.ndarray:
     low, high = np.quantile(present, INNER) if len(present) else (0, 0)
-    if private:
-        low, high = rounded_to(np.array([low, high]), step_for(low, high)).clip(feature.low, feature.high)
+    low, high = privacy.rounded(np.array([low, high]), low, high).clip(feature.low, feature.high)
     if not low < high:
         low, high = feature.low, feature.high
     distinct = np.unique(present)
-    if len(distinct) <= POINTS and (distinct % 1 == 0).all() and len(distinct) > 1 and not private:
+    if len(distinct) <= POINTS and (distinct % 1 == 0).all() and len(distinct) > 1 and not privacy.hides_rows:
         return distinct
     return np.geomspace(low, high, POINTS) if feature.log and low > 0 else np.linspace(low, high, POINTS)
 

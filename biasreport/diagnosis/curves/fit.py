@@ -1,13 +1,12 @@
 """With one feature: the fitted curve, its refits, and the curves of other settings for the sliders."""
 
 import math
-from itertools import product
 
 import numpy as np
 
 from biasreport.data.columns.spelling import level_code
 from biasreport.diagnosis.curves.points import rounded
-from biasreport.models.grid import Setting
+from biasreport.models.grid import Setting, combinations
 from biasreport.models.intervals import Intervals
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Curve, GridCurves
@@ -26,11 +25,11 @@ FEWEST_CURVES = 6  # worth a slider
 
 
 def fit_curve(
-    study: Study, only: TrainingRange, intervals: Intervals, refits: Pipeline | None, *, is_formula: bool
+    study: Study, only: TrainingRange, intervals: Intervals, refits: Pipeline | None, *, may_have_a_pole: bool
 ) -> Curve:
     """The final model, a little beyond its training range."""
     positions = _positions(only, CURVE_POINTS)
-    if is_formula and positions[0] < 0 <= only.lowest:  # a saturation has its pole just below 0
+    if may_have_a_pole and positions[0] < 0 <= only.lowest:  # a saturation has its pole just below 0
         positions = np.linspace(0, positions[-1], CURVE_POINTS)
     positions = _where_defined(study, only, intervals.pipeline, positions)
     x = _rows_at(study, only, positions)
@@ -66,16 +65,16 @@ def grid_curves(study: Study, found: Search, only: TrainingRange, most: int) -> 
 
 
 def _thinned_settings(found: Search, most: int) -> list[Setting]:
-    axes = []
-    for axis, selected in enumerate(found.selected.setting):
-        values = found.grid.values(axis)
-        later_axes_vary = any(len(found.grid.values(n)) > 1 for n in range(axis + 1, len(found.grid.axes)))
+    kept, keys = {}, list(found.selected.setting)
+    for n, key in enumerate(keys):
+        values = found.grid.values(key)
+        later_axes_vary = any(len(found.grid.values(later)) > 1 for later in keys[n + 1 :])
         room = min(MOST_OF_FIRST_AXIS, math.isqrt(2 * most)) if later_axes_vary else most
         count = len(values) if len(values) <= room else max(room - 1, 2)  # which leaves a place for the selected
-        kept = {values[round(n)] for n in np.linspace(0, len(values) - 1, count)}
-        axes.append(sorted(kept | {selected}))
-        most //= len(axes[-1])
-    return list(product(*axes))
+        spaced = {values[round(place)] for place in np.linspace(0, len(values) - 1, count)}
+        kept[key] = sorted(spaced | {found.selected.setting[key]})
+        most //= len(kept[key])
+    return combinations(kept)
 
 
 def _positions(only: TrainingRange, count: int) -> np.ndarray:

@@ -1,17 +1,23 @@
 """On simulated data: the true bias² and variance of every setting, over fresh training sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
 from biasreport.data.simulation import draw_x, draw_y, truth_at
+from biasreport.diagnosis.curves.decomposition import estimated_tradeoffs
 from biasreport.diagnosis.curves.points import rounded
+from biasreport.diagnosis.verdict import Floor
 from biasreport.models.grid import Setting
+from biasreport.models.loss import loss
+from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Part
-from biasreport.results import TrueDecomposition, TrueFits, Truth
+from biasreport.models.response import Response
+from biasreport.results import Decomposition, TrueDecomposition, TrueFits, Truth
+from biasreport.selection.checked_spec import CheckedSpec
 from biasreport.spec.dataset import DatasetSpec
 from biasreport.spec.simulation import Simulation
 from biasreport.validation.search import Search
@@ -35,40 +41,60 @@ class _Moments:
     variance: np.ndarray
 
 
+@dataclass(frozen=True)
+class KnownTruth:
+    """What only simulated data can show of an experiment."""
+
+    decomposition: list[TrueDecomposition] = field(default_factory=list)
+    fits: TrueFits | None = None
+    estimates: dict[str, list[Decomposition]] = field(default_factory=dict)  # from the one sample, to set beside it
+
+
+def simulated_truth(checked: CheckedSpec, found: Search, final: Pipeline, floor: Floor | None) -> KnownTruth:
+    """It is empty for real data."""
+    simulation, study = checked.spec.dataset.simulate, checked.study
+    if not simulation or not _is_like_fresh_rows(checked.spec.dataset, study):
+        return KnownTruth()
+    estimates = estimated_tradeoffs(study, found, final, floor.noise) if floor else {}
+    return KnownTruth(*_true_decomposition(study, found, simulation), estimates)
+
+
 def truth_of(simulation: Simulation) -> Truth:
     """The true curve, to draw."""
     x = _drawn_x(simulation)
     return Truth(x=x.tolist(), y=rounded(truth_at(simulation, x)), noise=simulation.noise)
 
 
-def is_like_fresh_rows(dataset: DatasetSpec, study: Study) -> bool:
+def _is_like_fresh_rows(dataset: DatasetSpec, study: Study) -> bool:
     """Whether models learn from the rows as they are drawn: all of them, unweighted, with the number x alone."""
     takes_x_alone = [(each.name, each.kind) for each in study.features.details] == [("x", "number")]
     return takes_x_alone and dataset.where is None and dataset.weights is None
 
 
-def true_decomposition(study: Study, found: Search, simulation: Simulation) -> tuple[list[TrueDecomposition], TrueFits]:
+def _true_decomposition(
+    study: Study, found: Search, simulation: Simulation
+) -> tuple[list[TrueDecomposition], TrueFits]:
     """Where a model is linear in the targets, the noise's part is exact, and only inputs are drawn."""
     learner = found.learner
     family = learner.family
     settings = sorted(trial.setting for trial in found.grid.trials)
-    is_exact = family.is_linear_in_targets and not learner.log_target
+    is_exact = family.is_linear_in_targets and learner.response.is_identity
     work = _work(found, simulation, settings, is_exact=is_exact)
     sets = int(np.clip(WORK / work, FEWEST_SETS, MOST_SETS))
     if is_exact and simulation.spacing == "even" and not family.learns_basis_from_targets:
         sets = 1  # every set has the same inputs
     shown_sets = min(int(WORK / work) + FEWEST_SHOWN_FITS, SHOWN_FITS)
     rng = study.random(RandomStream.TRUTH)
-    parts = [_fresh_part(study, simulation, rng, positive=learner.log_target) for _ in range(max(sets, shown_sets))]
+    parts = [_fresh_part(study, simulation, rng, learner.response) for _ in range(max(sets, shown_sets))]
 
     probes = _probes(simulation)
     x = np.append(probes, _drawn_x(simulation))[None]
     task = partial(_exact_moments, study, simulation) if is_exact else _one_fit
     moments = study.map_fits(learner, work, partial(task, found, settings, x), parts[:sets], "Simulating")
     bias2, variance = _bias2_and_variance(moments, truth_at(simulation, probes))
-    noise = simulation.noise**2 / 2
+    noise = float(loss(np.array(simulation.noise)))
     split = [
-        TrueDecomposition(setting=found.grid.named(each), bias2=bias2[n], variance=variance[n], noise=noise)
+        TrueDecomposition(setting=dict(each), bias2=bias2[n], variance=variance[n], noise=noise)
         for n, each in enumerate(settings)
     ]
 
@@ -109,15 +135,14 @@ def _drawn_x(simulation: Simulation) -> np.ndarray:
     return np.linspace(simulation.x.start, simulation.x.to, DRAWN_POINTS)
 
 
-def _fresh_part(study: Study, simulation: Simulation, rng: np.random.Generator, *, positive: bool) -> Part:
-    """With `positive`, only the rows whose target has a logarithm, as all of the dataset's own rows do."""
+def _fresh_part(study: Study, simulation: Simulation, rng: np.random.Generator, response: Response) -> Part:
+    """Keeps only the rows whose target the response accepts, as it does all of the dataset's own."""
     x = y = np.empty(0)
     while len(y) < FEWEST_ROWS:
         x = draw_x(simulation, rng)
         y = draw_y(simulation, x, rng)
-        if positive:
-            kept = y > 0
-            x, y = x[kept], y[kept]
+        kept = response.accepts(y)
+        x, y = x[kept], y[kept]
     zeros = np.zeros(len(x), np.int8)
     rows = PlacedRows(x[None], y, zeros, index=np.arange(len(x)), unit=zeros)
     return study.splits.pool.part_of(rows)

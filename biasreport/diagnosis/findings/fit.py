@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from biasreport.diagnosis.intervals.noise import NoiseShape
-from biasreport.diagnosis.statistics import ONLY_ROUNDING, SIGNIFICANT, dependence, evenly_spaced, smooth_shapes
+from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING, dependence, evenly_spaced, smooth_shapes
 from biasreport.models.intervals import noise_axes
 from biasreport.models.pipeline import Pipeline
+from biasreport.results import Finding, LackOfFit
 from biasreport.text import listed, number
 from biasreport.validation.search import Search
 
@@ -21,19 +22,19 @@ NOTABLY_UNEVEN = 1.5
 def grid_edge(found: Search) -> Iterator[str]:
     """The cost still falls where the grid ends, by over a standard error."""
     grid, selected = found.grid, found.selected
-    for n, axis in enumerate(grid.axes):
+    for axis in grid.axes:
         is_automatic = found.learner.settings.value_of(axis.key) == "auto"
         slight = SLIGHT_GAIN * selected.cost if is_automatic else 0
         enough = selected.cost + max(selected.known_error, grid.negligible, slight)
-        value = selected.setting[n]
+        value = selected.setting[axis.key]
         # The first axis is judged by the best at each of its values, and a later one along the selected line.
-        line = [grid.where(0, each).best for each in grid.values(0)] if n == 0 else grid.along(n, selected.setting)
+        line = grid.best_at_each(axis.key) if axis is grid.axes[0] else grid.along(axis.key, selected.setting)
         if len(line) < 2:
             continue
         falling = f"The cost is still falling at {axis.label} {number(value)}"
-        if value == line[-1].setting[n] and line[-2].cost > enough:
+        if value == line[-1].setting[axis.key] and line[-2].cost > enough:
             yield f"{falling}, the highest tried. Add higher ones to `{axis.key}`."
-        if 0 < value == line[0].setting[n] and not axis.lower_is_simpler and line[1].cost > enough:
+        if 0 < value == line[0].setting[axis.key] and not axis.lower_is_simpler and line[1].cost > enough:
             yield f"{falling}, the lowest tried. Add lower ones to `{axis.key}`."
 
 
@@ -43,7 +44,7 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[str]:
     rows = training.take(evenly_spaced(len(training), PATTERN_ROWS))
     fitted, weight = final.predict(rows.x)[0], found.splits.weights(rows)
     residuals = rows.y - fitted
-    if not found.learner.family.is_linear_in_targets and found.splits.method != "none":
+    if not found.learner.family.is_linear_in_targets and found.splits.validates:
         # A model that all but passes through its own rows shows what it misses only on others.
         validated = found.splits.validated.sample
         some = evenly_spaced(len(validated), PATTERN_ROWS)
@@ -58,7 +59,7 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[str]:
     centred = (residuals - np.average(residuals, weights=weight)) * root
     block = np.arange(len(rows)) if rows.group is None else np.unique(rows.group, return_inverse=True)[1]
     tests = {name: dependence(smooth_shapes(x, PATTERN_SHAPES, root), centred, block) for name, x in along.items()}
-    seen = {name: share for name, (share, chance) in tests.items() if chance * len(tests) < SIGNIFICANT}
+    seen = {name: share for name, (share, p_value) in tests.items() if p_value * len(tests) < FINDING_LEVEL}
     visible = sorted((name for name in seen if seen[name] > VISIBLE_PATTERN), key=lambda name: -seen[name])
     if visible:
         names = listed((f"{name or 'the fitted value'} ({seen[name]:.0%} of their variance)" for name in visible), 4)
@@ -70,7 +71,7 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[str]:
 
 def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logarithm: bool) -> Iterator[str]:
     """The size of the errors changes along the prediction or a feature."""
-    if shape is None or shape.chance >= SIGNIFICANT:
+    if shape is None or shape.p_value >= FINDING_LEVEL:
         return
     curve = shape.curves[0]
     if max(curve.factors) <= NOTABLY_UNEVEN * min(curve.factors):
@@ -83,3 +84,15 @@ def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logari
         "as at others. The intervals follow that, but the typical error is an average, and the noisiest rows "
         f"decide most of the fit. To even them out, set {remedy}."
     )
+
+
+def lack_of_fit(test: LackOfFit | None, level: float) -> Iterator[Finding]:
+    """Replicates scatter less than the curve misses them."""
+    if test and test.p < level:
+        message = (
+            f"The curve misses the replicates' means by more than their scatter explains (F = {number(test.f, 3)}, "
+            f"p = {number(test.p, 2)}). If the residuals bend, try another `degree`, a `formula` or a narrower range. "
+            "If they jump about, each value has an error of its own, as when its replicates are readings of one "
+            "preparation. Then fit their means, or prepare each replicate anew."
+        )
+        yield Finding(code="lack_of_fit", message=message)

@@ -8,10 +8,12 @@ import numpy as np
 from biasreport.data.dataset import Dataset
 from biasreport.data.evidence.subjects import FEWEST_ROWS_A_SUBJECT
 from biasreport.data.passes import PlacedRows
-from biasreport.results import GroupedCost, rmse
+from biasreport.models.loss import row_losses
+from biasreport.results import Finding, GroupedCost, rmse
+from biasreport.selection.rule import SURE
 from biasreport.text import number
-from biasreport.validation.paired_test import chance_of_luck
-from biasreport.validation.scoring import losses_of
+from biasreport.validation.blocks import block_cost
+from biasreport.validation.paired_test import paired_test
 from biasreport.validation.search import Search
 from biasreport.validation.study import RandomStream, Study
 
@@ -19,7 +21,6 @@ FOLDS = 5
 FIRST_FOLDS = 2  # the rest are fitted only if these show a rise
 RAISED = 1.4  # times the cost
 WORTH_MORE_FOLDS = 1.2  # times the cost
-CHANCE = 0.01
 FEWEST_SUBJECTS, MANY_SUBJECTS = 15, 30
 MOST_ROWS_EACH = 25
 MOST_NUMBERED_COLUMNS = 2
@@ -45,13 +46,14 @@ def grouped_cost(dataset: Dataset, study: Study, found: Search) -> GroupedCost |
     return None
 
 
-def grouped_rows(grouped: GroupedCost, found: Search, model: str) -> str:
+def grouped_rows(grouped: GroupedCost, found: Search, model: str) -> Finding:
     """`model` says whose costs these are."""
     column, together, apart = grouped.column, number(rmse(grouped.validation_cost), 3), number(rmse(found.cost), 3)
-    return (
+    message = (
         f"Rows of one {column} lie on both sides of each fold. For a {column} that it has not seen, {model} has an "
         f"RMSE of about {together}, not {apart}. If it is meant for new ones, set `split.group` to {column}."
     )
+    return Finding(code="grouped_rows", message=message)
 
 
 def _subjects(dataset: Dataset, study: Study, rows: PlacedRows) -> Iterator[tuple[str, np.ndarray]]:
@@ -98,10 +100,11 @@ def _cost_ratio(study: Study, found: Search, rows: PlacedRows, subject: np.ndarr
         held = [by_subject == fold for fold in folds]
         together += sum(study.map_fits(found.learner, work, partial(_errors, found, rows), held, "Checking groups"))
         done = by_subject <= folds[-1]
-        ratio = (losses_of(together) * weight)[done].sum() / (losses_of(apart) * weight)[done].sum()
+        ratio = (row_losses(together) * weight)[done].sum() / (row_losses(apart) * weight)[done].sum()
         if not ratio > WORTH_MORE_FOLDS:
             return 1
-    return float(ratio) if chance_of_luck(apart, together, splits, rows) < CHANCE else 1
+    gain = paired_test(block_cost(splits, rows, apart), block_cost(splits, rows, together))
+    return float(ratio) if gain.p_value < SURE else 1
 
 
 def _errors(found: Search, rows: PlacedRows, held: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from biasreport.data.dataset import Dataset
-from biasreport.diagnosis.statistics import SIGNIFICANT, autocorrelation, ranks, serial_correlation
+from biasreport.diagnosis.statistics import FINDING_LEVEL, autocorrelation, ranks, serial_correlation
 from biasreport.spec.split import Folds
 from biasreport.text import number
 from biasreport.validation.study import Study
@@ -17,7 +17,7 @@ LATER_LAGS = (2, 3, 4, 5)
 # One step follows the last with a correlation of 0 in a random walk, and of −0.5 in noise around a curve.
 NOISE_CORRELATION = -0.5
 LOWEST_WALK_CORRELATION = -0.2
-SURE = 3.3  # standard errors
+WALK_MARGIN = 3.3  # standard errors
 UNRELATED = 0.1
 
 
@@ -30,8 +30,8 @@ def ordered_rows(dataset: Dataset, study: Study) -> Iterator[str]:
     clock, seen = dataset.survey.columns.clock, None
     dated = np.zeros(len(rows), bool) if rows.time is None else np.abs(rows.time) >= 1  # a time of day is no date
     if rows.time is not None and dated.any():
-        correlation, chance = serial_correlation(rows.time[dated], rows.y[dated])
-        if chance < SIGNIFICANT:
+        correlation, p_value = serial_correlation(rows.time[dated], rows.y[dated])
+        if p_value < FINDING_LEVEL:
             strength = f"correlation {number(correlation, 2)} from one date to the next"
             seen = f"follows its own past along {clock} ({strength})"
     for name, each in study.features.ranges.items():
@@ -67,5 +67,5 @@ def _walks(values: np.ndarray, y: np.ndarray) -> bool:
     error = len(steps) ** -0.5
     later = np.array([autocorrelation(steps, lag) for lag in LATER_LAGS])
     first = autocorrelation(steps, 1) - max(later.mean(), 0)
-    is_no_noise = first > max(LOWEST_WALK_CORRELATION, NOISE_CORRELATION + SURE * error)
+    is_no_noise = first > max(LOWEST_WALK_CORRELATION, NOISE_CORRELATION + WALK_MARGIN * error)
     return bool(is_no_noise and np.abs(later).max() < UNRELATED + 2 * error and len(np.unique(steps)) > 2)

@@ -9,14 +9,15 @@ from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
 from biasreport.diagnosis.intervals.noise import NoiseShape
 from biasreport.diagnosis.statistics import ONLY_ROUNDING
+from biasreport.models.loss import loss, row_losses
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Model, WorstRow, rmse
+from biasreport.selection.variants import RARE_ROWS
 from biasreport.text import counted, listed, number
-from biasreport.validation.scoring import losses_of
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
-CHANCE = 0.002  # that normal noise leaves any row so far off
+OUTLIER_LEVEL = 0.002  # the probability that normal noise leaves any row so far off
 COSTLY_SHARE = 0.1
 DECISIVE_SHARE = 0.5
 FULL_LEVERAGE = 0.99
@@ -24,7 +25,6 @@ ROWS_PER_PARAMETER = 3  # with fewer, many rows have a high leverage, and that i
 MOST_OUTLIERS = 5
 FEWEST_OTHERS = 4  # degrees of freedom that must be left to judge by
 OTHERS_PER_OUTLIER = 2
-RARE_LEVEL_ROWS = 10
 WORST_ROWS = 5
 
 
@@ -47,13 +47,12 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
     splits = found.splits
     rows = splits.pool.sample
     leverage = final.leverage(rows.x)
-    if leverage is None and splits.method == "none":
+    if leverage is None and not splits.validates:
         return None
     weight = splits.relative_weights(rows)
     is_trained = splits.final.units[rows.unit]
-    y = rows.y if final.smearing is None else np.log(rows.y)
-    residuals = (y - final.predict_as_fitted(rows.x)[0]) * np.sqrt(weight)
-    losses = np.where(is_trained, residuals**2, 0) if splits.method == "none" else _held_out_losses(found, weight)
+    residuals = (final.response.forward(rows.y) - final.predict_as_fitted(rows.x)[0]) * np.sqrt(weight)
+    losses = np.where(is_trained, residuals**2, 0) if not splits.validates else _held_out_losses(found, weight)
     shares = losses / losses.sum() * len(rows) / splits.rows  # of the cost on all rows, not only the sample's
 
     far = carrying = np.zeros(0, int)
@@ -67,7 +66,7 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
         if splits.final.count >= ROWS_PER_PARAMETER * parameters:
             is_passed_through = is_trained & (variances < 1 - FULL_LEVERAGE)
             carrying = np.flatnonzero(is_passed_through & ~_has_rare_level(final, rows))
-    if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or final.smearing is not None:
+    if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or not final.response.is_identity:
         factors = shape.factors if shape is not None and len(shape.factors) == len(rows) else 1
         far = _too_far(residuals / factors, np.maximum(variances, 1 - FULL_LEVERAGE), parameters, shares)
 
@@ -82,7 +81,7 @@ def _held_out_losses(found: Search, weight: np.ndarray) -> np.ndarray:
     splits = found.splits
     is_validated = splits.validated.units[splits.pool.sample.unit]
     losses = np.zeros(len(weight))
-    losses[is_validated] = losses_of(found.errors) * weight[is_validated]
+    losses[is_validated] = row_losses(found.errors) * weight[is_validated]
     return losses
 
 
@@ -103,7 +102,7 @@ def _too_far(residuals: np.ndarray, variances: np.ndarray, parameters: float, sh
             others_squares = max(others_squares, np.sum(np.delete(residuals, far) ** 2))
         distance = np.sqrt(squares[far[-1]] * freedom / max(others_squares, np.finfo(float).tiny))
         p_value = 2 * scipy.special.stdtr(freedom, -distance)
-        if p_value * len(squares) < CHANCE**count:
+        if p_value * len(squares) < OUTLIER_LEVEL**count:
             return far
     return farthest_first[:0]
 
@@ -114,13 +113,13 @@ def _has_rare_level(final: Pipeline, rows: PlacedRows) -> np.ndarray:
     for column, values in zip(final.encoder.columns, final.encoder.encode(rows.x), strict=True):
         if column.levels:
             level = values.astype(np.intp)
-            rare |= np.bincount(level)[level] <= RARE_LEVEL_ROWS
+            rare |= np.bincount(level)[level] <= RARE_ROWS
     return rare
 
 
 def outlier(dataset: Dataset, study: Study, found: Search, outliers: Outliers) -> str:
     """Names the rows, says what leaving them out would do, and how."""
-    count, is_private = len(outliers.rows), study.features.private
+    count, is_private = len(outliers.rows), study.features.privacy.hides_rows
     them = "it" if count == 1 else "them"
     places = counted(count, "row") if is_private else listed(dataset.place_of(outliers.rows))
     reasons = []
@@ -141,7 +140,7 @@ def outlier(dataset: Dataset, study: Study, found: Search, outliers: Outliers) -
 
 def _cost_without(found: Search, left_out: PlacedRows) -> float | None:
     splits = found.splits
-    if splits.method == "none" or not splits.pool.is_in_memory:
+    if not splits.validates or not splits.pool.is_in_memory:
         return None
     costs = []
     folds = splits.folds if splits.is_timed else splits.first_repeat[: 2 * len(splits.typical_folds)]
@@ -162,7 +161,7 @@ def worst_rows(dataset: Dataset, found: Search) -> list[WorstRow]:
     """The rows with the largest errors while they were held out."""
     rows = found.splits.validated.sample
     errors = found.errors.mean(axis=0)  # over the repeats, as the table shows them
-    losses = np.nan_to_num(errors**2 / 2 * found.splits.weights(rows))
+    losses = np.nan_to_num(loss(errors) * found.splits.weights(rows))
     worst = np.argsort(-losses, kind="stable")[:WORST_ROWS]
     worst = worst[losses[worst] > ONLY_ROUNDING * found.grid.negligible]
     predicted = (rows.y - errors)[worst]

@@ -20,7 +20,7 @@ DRIFTED_SHARE = 0.25
 
 def extrapolation(dataset: Dataset, study: Study) -> Iterator[str]:
     """A validation row stands apart from all the rest, or many lie beyond the training rows."""
-    if study.splits.method == "none":
+    if not study.splits.validates:
         return
     numbers = [each for each in study.features.ranges.values() if not each.feature.levels and each.low < each.high]
     beyond = {each.feature.name: _beyond(study, each) for each in numbers}

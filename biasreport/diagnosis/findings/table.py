@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from biasreport.data.dataset import Dataset
 from biasreport.data.profile import MOST_HASHES
-from biasreport.selection.candidates import RARE_ROWS
+from biasreport.selection.variants import RARE_ROWS
 from biasreport.text import counted, listed
 from biasreport.validation.study import Study
 
@@ -80,7 +80,7 @@ def rare_level(dataset: Dataset, study: Study) -> Iterator[str]:
                 f"{spellings[code]} ({rows}{'' if trained[code] else ', none in training'})"
                 for code, rows in rare.items()
             ]
-            by_feature[name] = counted(len(rare), "level") if features.private else listed(sorted(notes), 3)
+            by_feature[name] = counted(len(rare), "level") if features.privacy.hides_rows else listed(sorted(notes), 3)
     if by_feature:
         named = [f"{name}: {levels}" for name, levels in by_feature.items()]
         if len(named) > MOST_NAMED:

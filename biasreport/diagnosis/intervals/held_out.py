@@ -25,22 +25,20 @@ class HeldOutErrors:
 def held_out_errors(study: Study, found: Search, final: Pipeline) -> HeldOutErrors | None:
     """Without validation rows, each training row's residual over 1 − its leverage, if the model knows that."""
     splits = study.splits
-    rows = splits.final.sample if splits.method == "none" else splits.validated.sample
+    rows = splits.final.sample if not splits.validates else splits.validated.sample
     weight = splits.relative_weights(rows)
     leverage = final.leverage(rows.x)
     left = np.ones(len(rows))  # the share of a row's error that its residual keeps
     if leverage is not None and splits.method != "holdout":
         left = 1 - np.minimum(leverage * weight, HIGHEST_LEVERAGE)
         leverage = leverage / left
-    y = np.log(rows.y) if found.learner.log_target else rows.y
-    if splits.method == "none":
+    y = final.response.forward(rows.y)
+    if not splits.validates:
         if leverage is None:
             return None
         predicted = y - (y - final.predict_as_fitted(rows.x)) / left
     else:
-        predicted = rows.y - found.errors
-        if final.smearing is not None:
-            predicted = np.log(predicted / final.smearing[0])
+        predicted = final.response.as_fitted(rows.y - found.errors)
     errors = (y - predicted) * np.sqrt(weight)
     finite = np.isfinite(errors).all(axis=0) & np.isfinite(left)
     if np.count_nonzero(finite) < 2:

@@ -7,7 +7,7 @@ import numpy as np
 
 from biasreport.diagnosis.statistics import dependence, evenly_spaced, ranks, smooth_shapes
 from biasreport.results import NoiseCurve
-from biasreport.transforms.rounding import rounded_to, step_for
+from biasreport.transforms.privacy import Privacy
 
 MOST_CURVES = 4
 TESTED_SHAPES = 4
@@ -31,7 +31,7 @@ class NoiseShape:
 
     curves: list[NoiseCurve]
     factors: np.ndarray  # for each row
-    chance: float  # that even noise would look as uneven as along the first curve
+    p_value: float  # of the first curve, against even noise
     contrast: float = 1  # along the first curve, the largest mean size of the errors over the smallest
 
 
@@ -40,10 +40,10 @@ def noise_shape(
     along: Mapping[Along, np.ndarray],
     categories: Collection[Along],
     block: np.ndarray,
-    chance: float,
-    private: bool,
+    level: float,
+    privacy: Privacy,
 ) -> NoiseShape:
-    """Adds one curve at a time, while the size of the errors depends on something with less than this chance."""
+    """Adds one curve at a time, while the size of the errors depends on something at this level of significance."""
     sizes, factors = np.abs(errors), np.ones(len(errors))
     tested = evenly_spaced(len(errors), MOST_TESTED_ROWS)
     block = np.unique(block[tested], return_inverse=True)[1]
@@ -51,21 +51,21 @@ def noise_shape(
     shapes = {name: smooth_shapes(x[tested], TESTED_SHAPES) for name, x in usable.items()}
     knots: dict[Along, np.ndarray] = {}
     curves: list[NoiseCurve] = []
-    first_chance = 1.0
+    first_p_value = 1.0
     while shapes and len(knots) < MOST_CURVES and sizes.any():
         ranked = ranks((sizes / factors)[tested])
         tests = {name: dependence(own, ranked, block) for name, own in shapes.items()}
         name = min(tests, key=lambda name: (tests[name][1], -tests[name][0]))
-        if (own_chance := tests[name][1] * len(tests)) >= chance:
+        if (p_value := tests[name][1] * len(tests)) >= level:
             break
-        first_chance = first_chance if knots else own_chance
-        knots[name] = np.unique(along[name]) if name in categories else _knots(along[name], private)
+        first_p_value = first_p_value if knots else p_value
+        knots[name] = np.unique(along[name]) if name in categories else _knots(along[name], privacy)
         del shapes[name]
         curves, factors = _fit(sizes, along, knots)
     if not curves:
-        return NoiseShape(curves, factors, first_chance)
+        return NoiseShape(curves, factors, first_p_value)
     first = curves[0].feature
-    return NoiseShape(curves, factors, first_chance, _contrast(sizes, along[first], is_category=first in categories))
+    return NoiseShape(curves, factors, first_p_value, _contrast(sizes, along[first], is_category=first in categories))
 
 
 def _contrast(sizes: np.ndarray, along: np.ndarray, *, is_category: bool) -> float:
@@ -76,11 +76,11 @@ def _contrast(sizes: np.ndarray, along: np.ndarray, *, is_category: bool) -> flo
     return float(means.max() / means.min()) if means.min() else np.inf
 
 
-def _knots(values: np.ndarray, private: bool) -> np.ndarray:
+def _knots(values: np.ndarray, privacy: Privacy) -> np.ndarray:
     values = values[~np.isnan(values)]
     count = int(np.clip(len(values) / ROWS_PER_KNOT + FEWEST_KNOTS, FEWEST_KNOTS, MOST_KNOTS))
     knots = np.quantile(values, np.linspace(OUTER_SHARE, 1 - OUTER_SHARE, count))
-    return np.unique(rounded_to(knots, step_for(knots[0], knots[-1])) if private else knots)
+    return np.unique(privacy.rounded(knots, knots[0], knots[-1]))
 
 
 def _fit(

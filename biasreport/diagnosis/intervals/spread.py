@@ -6,15 +6,17 @@ import scipy
 from biasreport.data.passes import PlacedRows
 from biasreport.diagnosis.intervals.held_out import HIGHEST_LEVERAGE, HeldOutErrors, held_out_errors
 from biasreport.diagnosis.intervals.noise import NoiseShape, noise_shape
-from biasreport.diagnosis.statistics import SIGNIFICANT
+from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.intervals import noise_axes
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Model, Spread
-from biasreport.validation.paired_test import blocks_of
+from biasreport.validation.blocks import blocks_of
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
-USEFUL_CHANCE = 0.02  # a noise curve is used at this chance, although it is reported only when it is surer
+USEFUL_LEVEL = (
+    0.02  # a noise curve is used at this level of significance, although it is reported only when it is surer
+)
 # The normal scores at which the errors' quantiles are stored.
 SCORES = (-2.576, -2.326, -1.96, -1.645, -1.282, -0.674, 0, 0.674, 1.282, 1.645, 1.96, 2.326, 2.576)
 ROWS_WORTH_OF_NORMALITY = 60  # with this many rows, their own quantiles and Student's t count alike
@@ -55,9 +57,9 @@ def learn_spread(
     share = min(variance_share, HIGHEST_LEVERAGE)
     typical_leverage = share / (1 - share)
     errors = held.errors / np.sqrt(1 + (typical_leverage if held.leverage is None else held.leverage))
-    keeps_classical = classical and held.leverage is not None and (is_classical or study.splits.method == "none")
-    chance = SIGNIFICANT if keeps_classical else USEFUL_CHANCE
-    shape = _noise_shape(study, found, final, held, errors[0], chance)
+    keeps_classical = classical and held.leverage is not None and (is_classical or not study.splits.validates)
+    level = FINDING_LEVEL if keeps_classical else USEFUL_LEVEL
+    shape = _noise_shape(study, found, final, held, errors[0], level)
     if keeps_classical and not shape.curves:
         return classical, shape
 
@@ -81,15 +83,15 @@ def learn_spread(
 
 
 def _noise_shape(
-    study: Study, found: Search, final: Pipeline, held: HeldOutErrors, errors: np.ndarray, chance: float
+    study: Study, found: Search, final: Pipeline, held: HeldOutErrors, errors: np.ndarray, level: float
 ) -> NoiseShape:
-    """How the size of these errors varies, if luck would show that with less than this chance."""
+    """How the size of these errors varies, if a test shows that at this level."""
     block = blocks_of(study.splits, held.rows)
     if not found.selected.train > CLEAR_OF_ROUNDING * study.target.negligible:
         return NoiseShape([], np.ones(len(block)), 1)
     categories = [each.name for each in final.encoder.transform.inputs if each.levels]
     along = noise_axes(final, held.rows.x, held.predicted)
-    return noise_shape(errors, along, categories, block, chance, study.features.private)
+    return noise_shape(errors, along, categories, block, level, study.features.privacy)
 
 
 def _mean_weight(rows: PlacedRows) -> float | None:
@@ -100,7 +102,7 @@ def _quantiles(standardised: np.ndarray, rows: int, independent: int) -> list[fl
     """The errors' own quantiles where there are enough of them to tell, and else Student's t."""
     shares = scipy.special.ndtr(SCORES)
     student = scipy.special.stdtrit((rows + independent) / 2 - 1, shares)
-    # A new error falls below the k-th of n with chance k / (n + 1).
+    # A new error falls below the k-th of n with level k / (n + 1).
     places = np.clip((shares * (rows + 1) - 0.5) / rows, 0, 1)
     own = np.quantile(standardised, places, method="hazen")
     is_seen = np.minimum(shares, 1 - shares) * (rows + 1) >= 1

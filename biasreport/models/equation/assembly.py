@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from biasreport.formulas.building import ZERO, Steps, Symbol, applied, product, rewritten, total
+from biasreport.formulas.building import ZERO, Steps, Symbol, applied, rewritten, total
 from biasreport.formulas.tree import Expression, Number, Operation, Variable, walk
 from biasreport.models.catalog import FAMILIES
 from biasreport.models.equation.arguments import Argument, Sources
 from biasreport.models.equation.encoding import EncodedColumns
-from biasreport.results import Experiment, Model, Results
+from biasreport.models.response import response_of
+from biasreport.results import Experiment, Results
 from biasreport.transforms.encoder import columns_of, level_names
 
 
@@ -45,7 +46,7 @@ def equation_of(results: Results, experiment: Experiment) -> Equation | None:
     if fitted is None:
         return None
     values = steps.values
-    result = _in_target_units(model, total([fitted, *columns.beyond]))
+    result = response_of(transform).expression(total([fitted, *columns.beyond]))
     if not transform.fills_gaps:
         values = {name: _without_gaps(value) for name, value in values.items()}
         result = _without_gaps(result)
@@ -76,20 +77,12 @@ def plain_expression_of(experiment: Experiment) -> Expression | None:
         is_step = isinstance(part, Variable) and part.name in steps.values
         return rewritten(steps.values[part.name], written_out) if isinstance(part, Variable) and is_step else None
 
-    return fitted and _in_target_units(experiment.model, rewritten(fitted, written_out))
+    return fitted and response_of(transform).expression(rewritten(fitted, written_out))
 
 
 def _fitted(experiment: Experiment, symbols: Sequence[Symbol], steps: Steps) -> Expression | None:
     fit = experiment.model.fit
     return FAMILIES[fit.family].expression(fit, experiment.selected.coefficients, symbols, steps)
-
-
-def _in_target_units(model: Model, fitted: Expression) -> Expression:
-    if model.transform.smearing is None:
-        return fitted
-    is_logarithm = isinstance(fitted, Operation) and fitted.name == "log"
-    value = fitted.operands[0] if isinstance(fitted, Operation) and is_logarithm else applied("exp", fitted)
-    return product(model.transform.smearing, value)
 
 
 def _without_gaps(expression: Expression) -> Expression:

@@ -4,8 +4,8 @@ import numpy as np
 
 from biasreport.formulas.building import Steps, Symbol, applied, cases, less, product, total
 from biasreport.formulas.tree import Expression, Number, Variable
+from biasreport.models.catalog import load_pipeline
 from biasreport.models.equation.arguments import Source
-from biasreport.models.pipeline import Pipeline
 from biasreport.results import Input, Model
 from biasreport.transforms.encoder import columns_of, level_names
 
@@ -69,7 +69,7 @@ def _straight_beyond(model: Model, number: Expression) -> list[Expression]:
     assert only.bounds
     low, high = only.bounds
     places = np.array([2 * low - high, low, high, 2 * high - low])
-    values = Pipeline.load(model, [only.name]).predict_as_fitted(np.exp([places]) if only.log else places[None])[0]
+    values = load_pipeline(model, [only.name]).predict_as_fitted(np.exp([places]) if only.log else places[None])[0]
     slope_below, _, slope_above = np.diff(values) / np.diff(places)
     below = product(slope_below, applied("min", less(number, low), 0))
     above = product(slope_above, applied("max", less(number, high), 0))

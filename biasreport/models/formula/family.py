@@ -39,6 +39,7 @@ LARGEST_SCORED = 1e75  # beyond any target. The spread of larger errors' squares
 class FormulaFamily(Family):
     """A curve that the user writes. Its grid is one point, with no settings."""
 
+    name, title, noun = "formula", "formula", "a formula"
     axes = ()
     takes_columns_as_written = True
     learns_basis_from_targets = False
@@ -50,7 +51,7 @@ class FormulaFamily(Family):
             formula=settings.formula,
             parameters=settings.parameters,
             quoted=quoted_values(settings.formula, problem.features),
-            logged=problem.training.log_target,
+            logged=not problem.training.response.is_identity,
         )
         self._curve = ParametricCurve.of(self._written, problem.training.columns)
         self._start = self._least_squares(problem.training).at(np.array(list(settings.parameters.values()), float))
@@ -62,7 +63,7 @@ class FormulaFamily(Family):
         return with_columns_found(settings, dataset)
 
     def propose(self, tried: Grid) -> list[Setting]:
-        return [] if tried.trials else [()]
+        return [] if tried.trials else [Setting({})]
 
     def fit(self, training: Examples, settings: Sequence[Setting]) -> Fits:
         """A fit that does not converge is scored where it stopped. Where it has no value, it predicts the mean."""
@@ -160,7 +161,7 @@ class FormulaFamily(Family):
             raise InputError(f"{problem}. {remedy}, or leave such rows out with `dataset.where`", ("parameters",))
 
     def _example(self, row: int) -> str:
-        if self.problem.private:
+        if self.problem.privacy.hides_rows:
             return ""
         kinds = {each.name: each.kind for each in self.problem.features}
         x, positions = self._start.problem.x, self._curve.positions

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
+from biasreport.models.response import Response
 from biasreport.transforms.encoder import Encoder
 
 CENTRE_STEPS = 16  # a centre is a multiple of about this share of the spread
@@ -37,18 +38,17 @@ class Design:
 
     encoder: Encoder
     basis: Basis
-    log_target: bool
+    response: Response
 
     def table(self, rows: PlacedRows) -> np.ndarray:
         """[1, terms, y], as (rows, columns)."""
         values = self.encoder.apply(partial(self.basis.values, spare=1), rows.x)
-        target = np.log(rows.y) if self.log_target else rows.y
-        values[-1] = target - self.basis.target_centre
+        values[-1] = self.response.forward(rows.y) - self.basis.target_centre
         return values.T
 
     def starts_with(self, other: "Design") -> bool:
         """Whether a summary in this design holds one in the other."""
-        same_rows = self.log_target == other.log_target and self.encoder == other.encoder
+        same_rows = self.response == other.response and self.encoder == other.encoder
         return same_rows and self.basis.starts_with(other.basis)
 
 

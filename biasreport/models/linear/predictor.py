@@ -77,7 +77,7 @@ def packed(uncertainty: np.ndarray) -> list[list[float]] | None:
     return [row[n:].tolist() for n, row in enumerate(triangle(uncertainty.T))]
 
 
-def target_pull(examples: Examples, basis: Basis, targets: np.ndarray) -> np.ndarray:
+def target_shift(examples: Examples, basis: Basis, targets: np.ndarray) -> np.ndarray:
     """BᵀW(targets − y) as (1 + terms, draws): all that a linear fit needs to know of a change of targets."""
     changes = (targets - examples.y) * (examples.weight / examples.weight.mean())
     # A sample's noise adds up to that of all rows, if it is scaled by the root of their ratio.

@@ -55,6 +55,6 @@ def polished(
     better = beta.astype(Wide)
     for _ in range(REFINEMENTS):
         residuals = (target - better @ terms) * (weight / weight.mean())
-        pull = (terms @ residuals).astype(float)
-        better += uncertainty @ (uncertainty.T @ pull)
+        gradient = (terms @ residuals).astype(float)
+        better += uncertainty @ (uncertainty.T @ gradient)
     return better

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -11,15 +12,15 @@ from biasreport.formulas.building import Steps, Symbol
 from biasreport.formulas.tree import Expression
 from biasreport.models.examples import Examples
 from biasreport.models.family import Family, Final, Fits, Predictor, Problem, Validator
-from biasreport.models.grid import Grid, Setting, by_first_axis
-from biasreport.models.linear.predictor import LinearPredictor, target_pull
+from biasreport.models.grid import Grid, Setting, Trial, grouped_by
+from biasreport.models.linear.predictor import LinearPredictor, target_shift
 from biasreport.models.linear.summary import Summary
 from biasreport.models.polynomial.basis import PolynomialBasis
 from biasreport.models.polynomial.equation import polynomial_expression
 from biasreport.models.polynomial.final import coefficient_path, describe
 from biasreport.models.polynomial.findings import polynomial_findings
 from biasreport.models.polynomial.leave_one_out import LeaveOneOut
-from biasreport.models.polynomial.proposals import LAMBDA, Proposals
+from biasreport.models.polynomial.proposals import DEGREE, LAMBDA, Proposals
 from biasreport.models.polynomial.ridge import Ridge
 from biasreport.models.polynomial.scaling import Powers, Scaling, learn_scaling
 from biasreport.models.polynomial.solver import Solutions, Solver
@@ -34,20 +35,23 @@ from biasreport.transforms.encoder import Column
 CALLS_OF_A_FIT = 3e6
 OPTIMIZER_PER_TERM = 1e7
 
+CHEAP_NEXT_DEGREE = 4  # times the work of the one before
+
 
 class PolynomialFamily(Family):
     """Powers and products of the columns, up to a degree, with a penalty λ on the scaled coefficients."""
 
-    axes = (GridAxis(key="degree", label="degree"), GridAxis(key="lambda", label="λ", log=True, lower_is_simpler=False))
+    name, title, noun = "polynomial", "polynomial", "a polynomial"
+    axes = (GridAxis(key=DEGREE, label="degree"), GridAxis(key=LAMBDA, label="λ", log=True, lower_is_simpler=False))
+    decomposed_along = DEGREE
     streams = True
-    takes_many_levels = False
     learns_basis_from_targets = False
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
         super().__init__(settings, problem)
         self.solver = Solver(settings, problem.negligible)
         self._basis = PolynomialBasis.around(problem.training, settings.interactions)
-        self._proposals = Proposals(settings, problem, self._basis, self._largest_pull)
+        self._proposals = Proposals(settings, problem, self._basis, self._lambda_max)
         self._uncentred_powers: dict[PolynomialBasis, Powers] = {}
         self._final_ridge: Ridge | None = None  # kept, since its refits share its costly parts
         self._scalings: dict[tuple[Examples, int], Scaling] = {}
@@ -63,7 +67,7 @@ class PolynomialFamily(Family):
         return self._fits(self._solve(training, settings))
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
-        degree, penalty = int(setting[0]), setting[1]
+        degree, penalty = int(setting[DEGREE]), setting[LAMBDA]
         ridge = self._final_ridge = Ridge(*self.prepare(training, degree))
         solution = self.solver.solve(ridge, np.array([penalty]))
         final = describe(training, self.solver, ridge.summary, solution, penalty)
@@ -92,7 +96,7 @@ class PolynomialFamily(Family):
         return 1 + Terms(others, stored.degree - 1).count() if stored.interactions else 1
 
     def work(self, setting: Setting) -> float:
-        terms = self._basis.at(int(setting[0])).size
+        terms = self._basis.at(int(setting[DEGREE])).size
         solving = min(self.problem.fold_rows, BLOCKS * terms) * terms**2
         is_slow = self.settings.l1_ratio or not self.solver.is_exact
         return solving + (OPTIMIZER_PER_TERM * terms if is_slow else CALLS_OF_A_FIT)
@@ -116,7 +120,7 @@ class PolynomialFamily(Family):
         mean_weight = training.summary(self._basis).mean_weight
         validators: list[Validator] = [
             LeaveOneOut.of(training.design(each.ridge.scaling.basis), each.ridge, lambdas, mean_weight)
-            for each, lambdas in zip(solutions, by_first_axis(settings).values(), strict=True)
+            for each, lambdas in zip(solutions, grouped_by(settings, DEGREE, LAMBDA).values(), strict=True)
         ]
         return self._fits(solutions), validators
 
@@ -128,19 +132,51 @@ class PolynomialFamily(Family):
         """Solved exactly, whatever the optimizer."""
         if not self.is_linear_in_targets:
             return super().refit(training, settings, targets)
-        runs = by_first_axis(settings)
+        runs = grouped_by(settings, DEGREE, LAMBDA)
         highest = self._final_ridge
         if training is not self.problem.training or highest is None or highest.scaling.basis.degree != max(runs):
             highest = Ridge(*self.prepare(training, max(runs)))
-        pull = target_pull(training, highest.scaling.basis, targets)
+        shift = target_shift(training, highest.scaling.basis, targets)
         predictors: list[Predictor] = []
         for degree, lambdas in runs.items():
             scaled = highest.scaling.at(degree)
             ridge = highest if scaled is highest.scaling else Ridge(highest.summary.up_to(scaled.terms), scaled)
             for penalty, beta in zip(lambdas, ridge.path(lambdas).betas.T, strict=True):
-                betas = beta[:, None] + ridge.response(penalty, pull[: len(beta)])
+                betas = beta[:, None] + ridge.response(penalty, shift[: len(beta)])
                 predictors.append(LinearPredictor([(scaled.basis, betas)]))
         return predictors
+
+    def simpler_choices(self, tried: Grid, tie_share: float) -> list[Trial]:
+        """Each degree offers its best trial, or that without a penalty if it ties, since it has standard errors."""
+        choices = []
+        for degree in tried.values(DEGREE):
+            of_degree = tried.where(DEGREE, degree)
+            allowed = (1 + tie_share) * of_degree.lowest + tried.negligible
+            tied = [trial for trial in of_degree.trials if trial.cost <= allowed and not trial.undetermined]
+            unpenalised = [trial for trial in tied if not trial.setting[LAMBDA]]
+            choices.append(min(unpenalised or tied or [of_degree.best], key=lambda trial: trial.cost))
+        return choices
+
+    def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
+        """More rows may bear one more degree, so that is kept if it is cheap."""
+        higher = setting.changed(DEGREE, setting[DEGREE] + 1)
+        is_cheap = self.work(higher) < CHEAP_NEXT_DEGREE * self.work(setting)
+        highest = (higher if is_cheap else setting)[DEGREE]
+        return self.settings.changed(degree=tuple(int(each) for each in tried.values(DEGREE) if each <= highest))
+
+    def with_settings(self, narrowed: Settings) -> Self:
+        return type(self)(narrowed, self.problem)
+
+    def pinned_to(self, setting: Setting) -> Settings:
+        return self.settings.changed(degree=(int(setting[DEGREE]),), lambdas=(setting[LAMBDA],))
+
+    def idle_keys(self, trial: Trial) -> set[str]:
+        keys = super().idle_keys(trial) | {"select"}
+        if trial.setting[DEGREE] <= 1:
+            keys |= {"center", "interactions"}
+        if not trial.setting[LAMBDA] and not trial.undetermined:
+            keys |= {"center", "normalization", "l1_ratio"}
+        return keys
 
     def explain_failure(self) -> tuple[str, tuple[str, ...]]:
         if self.settings.optimizer.method == "gd":
@@ -149,7 +185,7 @@ class PolynomialFamily(Family):
         return "every cost is too large for a float. Lower the degree, or check for a far outlier", ("degree",)
 
     def prepare(self, training: Examples, degree: int) -> tuple[Summary, Scaling]:
-        """The rows' summary up to a degree, and the scaling that their teacher gives its terms."""
+        """The rows' summary up to a degree, and the scaling that their training set gives its terms."""
         basis = self._basis.at(max(degree, 1))
         summary = training.summary(basis).compacted()
         if training.whole is None:
@@ -184,7 +220,7 @@ class PolynomialFamily(Family):
 
     def _solve(self, training: Examples, settings: Sequence[Setting]) -> list[Solutions]:
         """A lower degree's summary is the first columns of the highest one's."""
-        runs = by_first_axis(settings)
+        runs = grouped_by(settings, DEGREE, LAMBDA)
         summary, scaling = self.prepare(training, max(runs))
         scalings = [scaling.at(degree) for degree in runs]
         pairs = zip(scalings, runs.values(), strict=True)
@@ -200,5 +236,5 @@ class PolynomialFamily(Family):
             undetermined=np.concatenate([each.undetermined for each in solutions]),
         )
 
-    def _largest_pull(self, degree: int) -> float:
-        return Ridge(*self.prepare(self.problem.training, degree)).largest_pull()
+    def _lambda_max(self, degree: int) -> float:
+        return Ridge(*self.prepare(self.problem.training, degree)).lambda_max()

@@ -5,14 +5,14 @@ import scipy
 
 from biasreport.models.linear.summary import triangle
 
-SLACK = 1e-9  # the share by which a left-out term's pull may pass its threshold
+SLACK = 1e-9  # the share by which a left-out term's gradient may pass its threshold
 FEWEST_NEW_TERMS = 20  # that join the working set at once
 
 
 def elastic_net(columns: np.ndarray, target: np.ndarray, lambdas: np.ndarray, l1_ratio: float) -> np.ndarray:
     """min |Aθ − y|² + λ((1 − ρ)|θ|² + 2ρΣ|θ|) for each of these rising λ above 0, as (terms, λ).
 
-    Most terms stay out, so each λ is solved on those that the next larger one used, and on any that then pull too hard.
+    Most terms stay out, so each λ is solved on those that the next larger one used, and on any that want in.
     """
     thetas = np.zeros((columns.shape[1], len(lambdas)))
     theta = np.zeros(columns.shape[1])
@@ -23,11 +23,11 @@ def elastic_net(columns: np.ndarray, target: np.ndarray, lambdas: np.ndarray, l1
             theta = np.zeros(len(theta))
             if working.any():
                 theta[working] = _lasso(columns[:, working], target, threshold, ridge)
-            pull = np.where(working, 0, np.abs((target - columns @ theta) @ columns))
-            wanting = np.flatnonzero(pull > threshold * (1 + SLACK))
+            gradient = np.where(working, 0, np.abs((target - columns @ theta) @ columns))
+            wanting = np.flatnonzero(gradient > threshold * (1 + SLACK))
             if not len(wanting):
                 break
-            strongest_first = wanting[np.argsort(-pull[wanting], kind="stable")]
+            strongest_first = wanting[np.argsort(-gradient[wanting], kind="stable")]
             working[strongest_first[: max(FEWEST_NEW_TERMS, np.count_nonzero(working))]] = True
         thetas[:, n] = theta
     return thetas

@@ -35,9 +35,9 @@ class Objective:
     def value_and_gradient(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Both at once, since they share the errors."""
         errors = theta @ self.design.T - self.target
-        pull = self._penalties * theta
-        value = (np.vecdot(errors, errors) + np.vecdot(pull, theta)) / (2 * self.rows)
-        return value, (errors @ self.design + pull) / self.rows
+        of_penalty = self._penalties * theta
+        value = (np.vecdot(errors, errors) + np.vecdot(of_penalty, theta)) / (2 * self.rows)
+        return value, (errors @ self.design + of_penalty) / self.rows
 
     @cached_property
     def hessian(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from functools import cached_property
 from biasreport.data.split.plan import BLOCKS
 from biasreport.errors import InputError, TooLargeError
 from biasreport.models.family import Problem
-from biasreport.models.grid import Grid, Setting
+from biasreport.models.grid import Grid, Setting, combinations
 from biasreport.models.polynomial.basis import PolynomialBasis
 from biasreport.models.polynomial.precision import first_unresolved
 from biasreport.models.polynomial.terms import MAX_TERMS
@@ -16,7 +16,7 @@ from biasreport.spec.experiment import Settings
 from biasreport.spec.grids import MAX_DEGREE
 from biasreport.spec.split import MAX_FOLDS
 
-DEGREE, LAMBDA = 0, 1  # the axes
+DEGREE, LAMBDA = "degree", "lambda"  # the axes
 
 MAX_SUMMARY_CELLS = 2**28
 
@@ -43,10 +43,10 @@ class Proposals:
     """The next settings of a polynomial's search."""
 
     def __init__(
-        self, settings: Settings, problem: Problem, basis: PolynomialBasis, largest_pull: Callable[[int], float]
+        self, settings: Settings, problem: Problem, basis: PolynomialBasis, lambda_max: Callable[[int], float]
     ):
-        """Refuses what cannot be run. `largest_pull` gives, for a degree, the λ from which the lasso is flat."""
-        self._settings, self._problem, self._terms, self._largest_pull = settings, problem, basis.terms, largest_pull
+        """Refuses what cannot be run. `lambda_max` gives, for a degree, the λ from which the lasso is flat."""
+        self._settings, self._problem, self._terms, self._lambda_max = settings, problem, basis.terms, lambda_max
         self._is_exact = settings.optimizer.method == "exact"
         self._is_curve = problem.training.encoder.is_one_number
         self._refuse_too_much()
@@ -76,17 +76,17 @@ class Proposals:
 
     def _wanted(self, tried: Grid) -> list[Setting]:
         if not tried.trials:
-            return [(degree, penalty) for degree in self._first_degrees for penalty in self.lambdas]
+            return combinations({DEGREE: self._first_degrees, LAMBDA: self.lambdas})
         highest = tried.where(DEGREE, tried.values(DEGREE)[-1])
-        degree, penalties = highest.best.setting[DEGREE], highest.values(LAMBDA)
-        skipped: list[Setting] = [(degree, penalty) for penalty in self.lambdas if penalty < penalties[0]]
-        if highest.best.setting[LAMBDA] == penalties[0] and any(map(self._is_resolved, skipped)):
+        best, penalties = highest.best.setting, highest.values(LAMBDA)
+        skipped = [best.changed(LAMBDA, penalty) for penalty in self.lambdas if penalty < penalties[0]]
+        if best[LAMBDA] == penalties[0] and any(map(self._is_resolved, skipped)):
             return skipped  # they are needed after all
         degrees = self._further_degrees(tried) if self._settings.degree == "auto" else []
         smallest = 0.0
         if degrees and self._settings.lambdas == "auto" and self._terms.count(degrees[-1]) > CHEAP_TERMS:
             smallest = SKIPPED_BELOW * tried.simplest_within(WORTHWHILE_GAIN * tried.lowest).setting[LAMBDA]
-        return [(degree, penalty) for degree in degrees for penalty in self.lambdas if penalty >= smallest]
+        return combinations({DEGREE: degrees, LAMBDA: [penalty for penalty in self.lambdas if penalty >= smallest]})
 
     @cached_property
     def lambdas(self) -> list[float]:
@@ -106,7 +106,7 @@ class Proposals:
         """The logarithms of the smallest and the largest λ that matters to a scaled term."""
         degree, method = self._first_degrees[-1], self._settings.normalization.method
         if self._settings.l1_ratio:
-            flat = math.log10(self._largest_pull(degree) / self._settings.l1_ratio or 1)
+            flat = math.log10(self._lambda_max(degree) / self._settings.l1_ratio or 1)
             return min(flat, math.log10(self._problem.rows)) if self._settings.l1_ratio < 1 else flat, flat - 1
         middle = math.log10(self._problem.rows) - (method == "minmax")
         if method != "none":

@@ -72,24 +72,24 @@ class Ridge:
         sparse = self._completed(self._on_columns(thetas), thetas, np.zeros(thetas.shape[1], bool))
         return RidgePath(*(np.hstack(pair) for pair in zip(astuple(plain), astuple(sparse), strict=True)))
 
-    def largest_pull(self) -> float:
+    def lambda_max(self) -> float:
         """The λ from which the lasso leaves every term out."""
         return float(np.abs(self._target @ self._scaled_columns()).max(initial=0))
 
-    def response(self, penalty: float, pull: np.ndarray) -> np.ndarray:
-        """How β moves when the targets change by e, where `pull` is BᵀWe as (1 + terms, changes)."""
+    def response(self, penalty: float, shift: np.ndarray) -> np.ndarray:
+        """How β moves when the targets change by e, where `shift` is BᵀWe as (1 + terms, changes)."""
         scaling = self.scaling
         if scaling.intercept and len(self._active) > MANY_TERMS:
-            centred = pull[1:] - np.outer(self._means[:-1], pull[0])
+            centred = shift[1:] - np.outer(self._means[:-1], shift[0])
             right = (centred.T @ scaling.powers.matrix * scaling.gain).T[self._active]
-            thetas = np.zeros_like(pull)
+            thetas = np.zeros_like(shift)
             thetas[1 + self._active], safe = self._normal.solve(right, penalty)
             if safe:
                 moves = self._in_basis(self._on_columns(thetas))
-                moves[0] += pull[0] / self.rows
+                moves[0] += shift[0] / self.rows
                 return moves
         uncertainty = self.uncertainty(penalty)[0]
-        return uncertainty @ (uncertainty.T @ pull)
+        return uncertainty @ (uncertainty.T @ shift)
 
     @cached_property
     def _normal(self) -> NormalSolver:

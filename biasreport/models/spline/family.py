@@ -10,12 +10,12 @@ from biasreport.errors import TooLargeError
 from biasreport.formulas.building import Steps, Symbol
 from biasreport.formulas.tree import Expression
 from biasreport.models.examples import Examples
-from biasreport.models.family import Family, Final, Fits, Predictor, Problem
-from biasreport.models.grid import Grid, Setting, by_first_axis
+from biasreport.models.family import MOST_REMEMBERED_FOLDS, Family, Final, Fits, Predictor, Problem
+from biasreport.models.grid import Grid, Setting, combinations, grouped_by
 from biasreport.models.linear.design import centre_of
-from biasreport.models.linear.predictor import LinearPredictor, packed, target_pull
+from biasreport.models.linear.predictor import LinearPredictor, packed, target_shift
 from biasreport.models.linear.summary import Summary
-from biasreport.models.residual_structure import pair_chances
+from biasreport.models.residual_structure import pair_log_p_values
 from biasreport.models.shape_check import misses_shape
 from biasreport.models.spline.basis import SplineBasis
 from biasreport.models.spline.equation import spline_expression
@@ -25,9 +25,9 @@ from biasreport.results.families import SplinePart, StoredSpline
 from biasreport.spec.experiment import Settings
 from biasreport.spec.families import MAX_KNOTS
 from biasreport.transforms.encoder import Column
-from biasreport.transforms.rounding import rounded_to, step_for
+from biasreport.transforms.privacy import PRIVATE_DIGITS, Privacy
 
-KNOTS = 0  # the axis
+KNOTS, LAMBDA = "knots", "lambda"  # the axes
 
 MAX_TERMS = 4000
 MOST_AUTOMATIC_TERMS = 600  # for the curves
@@ -37,10 +37,9 @@ ROWS_PER_TERM = 2.5
 WORTHWHILE_GAIN = 0.015  # of doubling the knots
 LAMBDAS = (0.01, 0.1, 0.3, 1, 3, 10, 100, 1000)  # 1 leaves the learned smoothing as it is
 
-PAIR_CHANCE = 0.05
+PAIR_LEVEL = 0.05  # of significance
 MOST_PAIRS = 12
 ROWS_PER_PAIR = 60
-MOST_REMEMBERED = 64
 CALLS_PER_COLUMN = 2e6  # in multiplications' worth of time
 
 
@@ -55,11 +54,12 @@ class Smoother:
 class SplineFamily(Family):
     """Penalised cubic splines. λ multiplies the penalties that each fit learns from its own rows."""
 
+    name, title, noun = "spline", "splines", "a spline model"
     axes = (
-        GridAxis(key="knots", label="knots", log=True),
-        GridAxis(key="lambda", label="λ", log=True, lower_is_simpler=False),
+        GridAxis(key=KNOTS, label="knots", log=True),
+        GridAxis(key=LAMBDA, label="λ", log=True, lower_is_simpler=False),
     )
-    decomposed_along = 1
+    decomposed_along = LAMBDA
     streams = True
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
@@ -86,11 +86,11 @@ class SplineFamily(Family):
             knots = [] if tried.trials else list(self.settings.knots)
         else:
             knots = self._more_knots(tried) if tried.trials else [self._first_knots]
-        return [(count, penalty) for count in knots for penalty in self._lambdas]
+        return combinations({KNOTS: knots, LAMBDA: self._lambdas})
 
     def fit(self, training: Examples, settings: Sequence[Setting]) -> Fits:
         runs, costs = [], []
-        for knots, lambdas in by_first_axis(settings).items():
+        for knots, lambdas in grouped_by(settings, KNOTS, LAMBDA).items():
             smoother, summary, equations = self._prepare(training, knots)
             betas = equations.path(smoother.sizes, lambdas)
             runs.append((smoother.basis, betas))
@@ -98,9 +98,9 @@ class SplineFamily(Family):
         return Fits(LinearPredictor(runs), np.concatenate(costs))
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
-        smoother, _, equations = self._prepare(training, int(setting[0]))
-        beta = equations.path(smoother.sizes, np.array(setting[1:]))[:, 0]
-        uncertainty, spare_rows = equations.uncertainty(smoother.sizes, setting[1])
+        smoother, _, equations = self._prepare(training, int(setting[KNOTS]))
+        beta = equations.path(smoother.sizes, np.array([setting[LAMBDA]]))[:, 0]
+        uncertainty, spare_rows = equations.uncertainty(smoother.sizes, setting[LAMBDA])
         stored = StoredSpline(
             parts=smoother.basis.parts,
             pairs=smoother.basis.pairs,
@@ -122,7 +122,7 @@ class SplineFamily(Family):
         return spline_expression(stored, symbols, steps)
 
     def work(self, setting: Setting) -> float:
-        terms = self._terms(int(setting[0]))
+        terms = self._terms(int(setting[KNOTS]))
         solving = (self.problem.fold_rows + UPDATES * terms) * terms**2
         return solving + CALLS_PER_COLUMN * len(self._distinct)
 
@@ -133,13 +133,16 @@ class SplineFamily(Family):
     def refit(self, training: Examples, settings: Sequence[Setting], targets: np.ndarray) -> list[Predictor]:
         """The knots, pairs and smoothing stay as the real targets taught them."""
         predictors: list[Predictor] = []
-        for knots, lambdas in by_first_axis(settings).items():
+        for knots, lambdas in grouped_by(settings, KNOTS, LAMBDA).items():
             smoother, _, equations = self._prepare(training, knots)
-            pull = target_pull(training, smoother.basis, targets)
+            shift = target_shift(training, smoother.basis, targets)
             for penalty, beta in zip(lambdas, equations.path(smoother.sizes, lambdas).T, strict=True):
-                betas = beta[:, None] + equations.response(smoother.sizes, penalty, pull)
+                betas = beta[:, None] + equations.response(smoother.sizes, penalty, shift)
                 predictors.append(LinearPredictor([(smoother.basis, betas)]))
         return predictors
+
+    def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
+        return self.settings.changed(knots=(int(setting[KNOTS]),))
 
     def _more_knots(self, tried: Grid) -> list[int]:
         """Twice as many, while that gains, or while a curve in one feature misses its shape."""
@@ -164,63 +167,61 @@ class SplineFamily(Family):
         return self._curve_terms(knots) + sum(column.indicators or 1 for column in self.problem.training.columns)
 
     def _prepare(self, training: Examples, knots: int) -> tuple[Smoother, Summary, NormalEquations]:
-        teacher = training.teacher
-        smoother = self._smoothers.get((teacher, knots))
-        if smoother is None and teacher is not training:
-            smoother = self._prepare(teacher, knots)[0]
-        basis = smoother.basis if smoother else self._basis(teacher, knots)
+        whole = training.training_set
+        smoother = self._smoothers.get((whole, knots))
+        if smoother is None and whole is not training:
+            smoother = self._prepare(whole, knots)[0]
+        basis = smoother.basis if smoother else self._basis(whole, knots)
         summary = training.summary(basis)
         equations = NormalEquations.of(summary)
         if smoother is None:
             smoother = Smoother(basis, learn_sizes(equations, basis.groups))
-            if len(self._smoothers) < MOST_REMEMBERED:
-                self._smoothers[teacher, knots] = smoother
+            if len(self._smoothers) < MOST_REMEMBERED_FOLDS:
+                self._smoothers[whole, knots] = smoother
         return smoother, summary, equations
 
-    def _basis(self, teacher: Examples, knots: int) -> SplineBasis:
-        if not teacher.part.pool.is_in_memory:  # one basis for all folds, so that one pass over the files serves them
-            teacher = self.problem.training
-        pairs = self._pairs.get(teacher)
+    def _basis(self, whole: Examples, knots: int) -> SplineBasis:
+        if not whole.part.pool.is_in_memory:  # one basis for all folds, so that one pass over the files serves them
+            whole = self.problem.training
+        pairs = self._pairs.get(whole)
         if pairs is None:
-            pairs = _earned_pairs(teacher, self._without_pairs(teacher, self._first_knots))
-            if len(self._pairs) < MOST_REMEMBERED:
-                self._pairs[teacher] = pairs
-        return replace(self._without_pairs(teacher, knots), pairs=pairs)
+            pairs = _earned_pairs(whole, self._without_pairs(whole, self._first_knots))
+            if len(self._pairs) < MOST_REMEMBERED_FOLDS:
+                self._pairs[whole] = pairs
+        return replace(self._without_pairs(whole, knots), pairs=pairs)
 
-    def _without_pairs(self, teacher: Examples, knots: int) -> SplineBasis:
-        pairs = zip(teacher.columns, teacher.x, strict=True)
-        parts = tuple(_part(column, values, knots, self.problem.private) for column, values in pairs)
-        return SplineBasis(tuple(column.indicators for column in teacher.columns), parts, (), self._target_centre)
+    def _without_pairs(self, whole: Examples, knots: int) -> SplineBasis:
+        pairs = zip(whole.columns, whole.x, strict=True)
+        parts = tuple(_part(column, values, knots, self.problem.privacy) for column, values in pairs)
+        return SplineBasis(tuple(column.indicators for column in whole.columns), parts, (), self._target_centre)
 
 
 def _distinct_numbers(column: Column, values: np.ndarray) -> int:
     return 0 if column.levels else len(np.unique(values))
 
 
-def _part(column: Column, values: np.ndarray, knots: int, private: bool) -> SplinePart:
+def _part(column: Column, values: np.ndarray, knots: int, privacy: Privacy) -> SplinePart:
     """Knots are evenly spread over the distinct values, so that a value that many rows share takes only one."""
     span = column.high - column.low
     if column.levels or not span:
         return SplinePart()
     distinct = np.unique(values)
     inner = np.quantile(distinct, np.linspace(0, 1, min(knots, len(distinct)))[1:-1])
-    centre = centre_of(values)
-    if private:
-        step = step_for(column.low, column.high, digits=3)
-        inner, centre = rounded_to(inner, step), float(rounded_to(centre, step))
+    inner = privacy.rounded(inner, column.low, column.high, PRIVATE_DIGITS)
+    centre = float(privacy.rounded(centre_of(values), column.low, column.high, PRIVATE_DIGITS))
     placed = np.unique([column.low, *inner[(column.low < inner) & (inner < column.high)], column.high])
     scale = span * (float(np.std((values - centre) / span)) or 1)
     return SplinePart(centre=centre, scale=scale, knots=tuple(placed.tolist()) if len(distinct) > 2 else ())
 
 
-def _earned_pairs(teacher: Examples, additive: SplineBasis) -> tuple[tuple[int, int], ...]:
+def _earned_pairs(whole: Examples, additive: SplineBasis) -> tuple[tuple[int, int], ...]:
     """The pairs along which the curves alone leave the clearest pattern."""
-    most = min(MOST_PAIRS, len(teacher.y) // ROWS_PER_PAIR)
-    if len(teacher.columns) < 2 or not most:
+    most = min(MOST_PAIRS, len(whole.y) // ROWS_PER_PAIR)
+    if len(whole.columns) < 2 or not most:
         return ()
-    table = teacher.design(additive).table(teacher.rows) * np.sqrt(teacher.weight)[:, None]
+    table = whole.design(additive).table(whole.rows) * np.sqrt(whole.weight)[:, None]
     equations = NormalEquations.of(Summary(table, len(table)))
     beta = equations.path(learn_sizes(equations, additive.groups), np.ones(1))[:, 0]
-    chances = pair_chances(teacher.x, teacher.columns, teacher.y, table[:, -1] - table[:, :-1] @ beta)
-    earned = sorted((pair for pair in chances if chances[pair] < math.log(PAIR_CHANCE)), key=chances.__getitem__)
+    log_p = pair_log_p_values(whole.x, whole.columns, whole.y, table[:, -1] - table[:, :-1] @ beta)
+    earned = sorted((pair for pair in log_p if log_p[pair] < math.log(PAIR_LEVEL)), key=log_p.__getitem__)
     return tuple(sorted(earned[:most]))

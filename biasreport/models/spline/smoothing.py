@@ -50,12 +50,12 @@ class NormalEquations:
         slopes = gram_path(gram, right, _solvable(lambdas, gram))[0] * sizes[:, None]
         return np.vstack([self.means[-1] - self.means[:-1] @ slopes, slopes])
 
-    def response(self, sizes: np.ndarray, penalty: float, pull: np.ndarray) -> np.ndarray:
-        """How β moves when the targets change by e, where `pull` is BᵀWe as (1 + terms, changes)."""
+    def response(self, sizes: np.ndarray, penalty: float, shift: np.ndarray) -> np.ndarray:
+        """How β moves when the targets change by e, where `shift` is BᵀWe as (1 + terms, changes)."""
         gram = self.scaled(sizes)[0]
-        centred = pull[1:] - np.outer(self.means[:-1], pull[0])
+        centred = shift[1:] - np.outer(self.means[:-1], shift[0])
         slopes = ShiftedCholesky(gram, _solvable(penalty, gram)).solve(centred * sizes[:, None]) * sizes[:, None]
-        return np.vstack([pull[0] / self.rows - self.means[:-1] @ slopes, slopes])
+        return np.vstack([shift[0] / self.rows - self.means[:-1] @ slopes, slopes])
 
     def uncertainty(self, sizes: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
         """L, where LLᵀ is β's covariance over the noise's variance; and the rows that the fit leaves to spare."""

@@ -12,13 +12,11 @@ from biasreport.models.examples import Examples
 from biasreport.models.family import Predictor
 from biasreport.models.linear.design import centre_of, power_of_two
 from biasreport.text import one_line
-from biasreport.transforms.recipe import FEWEST_PRIVATE_ROWS
-from biasreport.transforms.rounding import rounded_to, step_for
+from biasreport.transforms.privacy import PRIVATE_DIGITS, Privacy
 
 PARAMETERS = {
     "objective": "l2",
     "metric": "none",
-    "min_data_in_leaf": 2,
     "lambda_l2": 3,
     "bagging_freq": 1,
     "max_bin": 127,
@@ -39,7 +37,7 @@ SMALL_TREE = 8  # leaves
 ROUNDS_IN_TURN = 2  # since a change of parameters takes as long as a small tree
 BAGGED_SHARE = 0.7
 FEWEST_BAGGED_ROWS = 20
-PRIVATE_DIGITS = 3
+FEWEST_ROWS_IN_A_LEAF = 2
 NUMBERS_PER_TREE = 4  # as many as take the time of walking it
 SEEDS = 2**31
 
@@ -50,7 +48,7 @@ def lightgbm() -> ModuleType:
         import lightgbm
     except (ImportError, OSError) as error:
         cause = one_line(str(error))[:200]
-        remedy = "Install it, and on macOS run `brew install libomp`"
+        remedy = "Install it with OpenMP's library: `apt install libgomp1` on Linux, or `brew install libomp` on macOS"
         raise MissingLibraryError(
             f"trees need LightGBM, which does not load ({cause}). {remedy}", ("model",)
         ) from error
@@ -87,15 +85,17 @@ class Standardiser:
 class Booster:
     """Trees of one size, fitted one after the other to what the earlier ones left."""
 
-    def __init__(self, training: Examples, standardiser: Standardiser, leaves: int, seed: int, private: bool) -> None:
+    def __init__(
+        self, training: Examples, standardiser: Standardiser, leaves: int, seed: int, privacy: Privacy
+    ) -> None:
         parameters = PARAMETERS | {"num_leaves": leaves, "seed": seed % SEEDS}
         parameters["bagging_fraction"] = BAGGED_SHARE if len(training.y) >= FEWEST_BAGGED_ROWS else 1
         parameters["learning_rate"] = LEARNING_RATE_IF_SMALL if leaves <= SMALL_TREE else LEARNING_RATE
-        x = training.x
-        if private:  # a cut lies halfway between two rows
-            steps = [1 if each.levels else step_for(each.low, each.high, PRIVATE_DIGITS) for each in training.columns]
-            x = np.array([rounded_to(values, step) for values, step in zip(x, steps, strict=True)])
-            parameters["min_data_in_leaf"] = FEWEST_PRIVATE_ROWS
+        parameters["min_data_in_leaf"] = max(FEWEST_ROWS_IN_A_LEAF, privacy.fewest_rows)
+        x = training.x.copy()
+        for values, column in zip(x, training.columns, strict=True):
+            if not column.levels:  # a cut lies halfway between two rows
+                values[:] = privacy.rounded(values, column.low, column.high, PRIVATE_DIGITS)
         rows = lightgbm().Dataset(
             standardiser.columns(x),
             (training.y - standardiser.target_centre) / standardiser.target_scale,
@@ -104,7 +104,9 @@ class Booster:
             params=parameters,
         )
         self.model = lightgbm().Booster(parameters, rows)
+        self._seed = seed
         self._can_cut = any(rows.feature_num_bin(n) > 1 for n in range(len(training.columns)))
+        self._scores: dict[int, np.ndarray] = {}
         self.trees_after = [0]  # for each number of rounds, since a round that finds no cut adds no tree
 
     def run_to(self, rounds: int) -> None:
@@ -113,20 +115,23 @@ class Booster:
         for done in range(first, rounds):
             turn, within = divmod(done, ROUNDS_IN_TURN)
             if self._can_cut and (done == first or not within):  # LightGBM must be silenced anew on each thread
-                self.model.reset_parameter({"extra_trees": turn % 2 == 1, "verbose": -1})
+                # Each reset starts the random cuts from their seed again, so each turn needs its own.
+                seed = int(np.random.default_rng([self._seed, done]).integers(SEEDS // 2))
+                self.model.reset_parameter({"extra_trees": turn % 2 == 1, "extra_seed": seed, "verbose": -1})
             self.model.update()
             self.trees_after.append(self.model.current_iteration())
 
-    def training_scores(self) -> np.ndarray:
-        """The predictions for its own rows after the last round, which LightGBM keeps anyway."""
-        kept = []
+    def training_scores(self, rounds: int) -> np.ndarray | None:
+        """Runs to this round, and gives the scores of its own rows there. They are gone if it has run past it."""
 
         def keep(scores: np.ndarray, _: Any) -> list[Any]:
-            kept.append(scores.copy())
+            self._scores[rounds] = scores.copy()
             return []
 
-        self.model.eval_train(keep)
-        return kept[0]
+        if rounds >= len(self.trees_after):
+            self.run_to(rounds)
+            self.model.eval_train(keep)
+        return self._scores.get(rounds)
 
 
 @dataclass(frozen=True)

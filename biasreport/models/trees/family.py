@@ -6,8 +6,8 @@ import numpy as np
 
 from biasreport.errors import TooLargeError
 from biasreport.models.examples import Examples
-from biasreport.models.family import Family, Final, Fits, Predictor, Problem
-from biasreport.models.grid import Grid, Setting, by_first_axis
+from biasreport.models.family import MOST_REMEMBERED_FOLDS, Family, Final, Fits, Predictor, Problem
+from biasreport.models.grid import Grid, Setting, combinations, grouped_by
 from biasreport.models.trees.booster import BoostedPredictor, Booster, Standardiser, lightgbm
 from biasreport.models.trees.stored import Forest, store
 from biasreport.results import GridAxis
@@ -15,7 +15,7 @@ from biasreport.results.families import StoredTrees
 from biasreport.spec.experiment import Settings
 from biasreport.transforms.encoder import Column
 
-LEAVES, ROUNDS = 0, 1  # the axes
+LEAVES, ROUNDS = "leaves", "rounds"  # the axes
 
 MAX_STORED_LEAVES = 40_000  # in all trees together, which is about 1.3 MB of JSON
 ROUND_STEPS = (5, 10, 20, 30, 45, 70, 100, 150, 220, 320, 450, 620, 830, 1100, 1500, 2000)
@@ -24,7 +24,6 @@ WORTHWHILE_GAIN = 0.004  # of the last step
 SMALL, MIDDLING, LARGE = 5, 16, 48  # leaves
 MANY_ROUNDS = 220  # if middling trees need this many, larger ones are tried, and otherwise smaller ones
 ROWS_FOR_LARGE = 1500
-MOST_REMEMBERED = 64
 
 # What one round takes for one column, in multiplications' worth of time.
 WORK_PER_ROW = 50
@@ -35,9 +34,11 @@ WORK_PER_ROUND = 3e5
 class TreesFamily(Family):
     """Gradient-boosted trees of a number of leaves, for a number of rounds."""
 
-    axes = (GridAxis(key="leaves", label="leaves", log=True), GridAxis(key="rounds", label="rounds", log=True))
+    name, title, noun = "trees", "boosted trees", "a model of boosted trees"
+    axes = (GridAxis(key=LEAVES, label="leaves", log=True), GridAxis(key=ROUNDS, label="rounds", log=True))
     decomposed_along = ROUNDS
     keeps_gaps = True
+    is_invertible = False
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
         super().__init__(settings, problem)
@@ -55,21 +56,18 @@ class TreesFamily(Family):
         """One size at a time, each for as many rounds as it gains from."""
         for leaves in tried.values(LEAVES):
             if rounds := self._further_rounds(tried.where(LEAVES, leaves)):
-                return [(leaves, count) for count in rounds]
+                return combinations({LEAVES: [leaves], ROUNDS: rounds})
         size = self._next_size(tried)
-        return [] if size is None else [(size, count) for count in self._first_rounds]
+        return [] if size is None else combinations({LEAVES: [size], ROUNDS: self._first_rounds})
 
     def fit(self, training: Examples, settings: Sequence[Setting]) -> Fits:
         runs, scores = [], []
-        for leaves, rounds in by_first_axis(settings).items():
+        for leaves, rounds in grouped_by(settings, LEAVES, ROUNDS).items():
             booster = self._booster(training, leaves)
-            for count in map(int, rounds):
-                if count >= len(booster.trees_after):
-                    booster.run_to(count)
-                    scores.append(booster.training_scores())
+            scores += [booster.training_scores(int(count)) for count in rounds]
             runs.append((booster.model, [booster.trees_after[int(count)] for count in rounds]))
         predictor = BoostedPredictor(self._standardiser, runs)
-        if len(scores) < len(settings) or self.problem.private:  # it had gone further before, or saw rounded rows
+        if any(each is None for each in scores) or self.problem.privacy.hides_rows:  # then it saw rounded rows
             return Fits(predictor)
         return Fits(predictor, train_predictions=self._standardiser.in_own_units(np.array(scores)))
 
@@ -93,6 +91,9 @@ class TreesFamily(Family):
     def most_refits(self) -> int:
         return 30
 
+    def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
+        return self.settings.changed(leaves=(int(setting[LEAVES]),))
+
     @property
     def _first_rounds(self) -> Sequence[int]:
         if self.settings.rounds == "auto":
@@ -103,7 +104,7 @@ class TreesFamily(Family):
         if self.settings.rounds != "auto":
             return []
         *earlier, last = sorted(of_one_size.trials, key=lambda trial: trial.setting)
-        leaves, rounds = last.setting
+        leaves, rounds = last.setting[LEAVES], last.setting[ROUNDS]
         if last.cost >= (1 - WORTHWHILE_GAIN) * min(trial.cost for trial in earlier) - of_one_size.negligible:
             return []
         return [count for count in ROUND_STEPS if rounds < count <= MAX_STORED_LEAVES / leaves][:1]
@@ -122,7 +123,7 @@ class TreesFamily(Family):
         """That of a fold is remembered, since the search may take it further."""
         booster = self._boosters.get((training, leaves))
         if booster is None:
-            booster = Booster(training, self._standardiser, leaves, self.problem.seed, self.problem.private)
-            if training.whole is None and len(self._boosters) < MOST_REMEMBERED:
+            booster = Booster(training, self._standardiser, leaves, self.problem.seed, self.problem.privacy)
+            if training.whole is None and len(self._boosters) < MOST_REMEMBERED_FOLDS:
                 self._boosters[training, leaves] = booster
         return booster

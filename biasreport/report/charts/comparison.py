@@ -34,7 +34,7 @@ def ladder(results: Results) -> Chart:
     caption = "The best validation RMSE of each kind of model, from the simplest down."
     if chosen:
         caption += " The ring marks the simplest that the best does not clearly beat."
-    if any(step.model == "last_value" for step in steps):
+    if any(step.is_yardstick for step in steps):
         caption += " The last value is only a yardstick, and cannot be selected."
     if any(step.estimated for step in steps):
         caption += " A step marked ≈ was dropped after a first look, so its error is approximate."

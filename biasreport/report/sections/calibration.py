@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from biasreport.models.response import response_of
 from biasreport.report import equation, spec_text, words
 from biasreport.report.charts import fits
 from biasreport.report.charts.recovery import recovery
@@ -134,8 +135,8 @@ def _residual_deviation(experiment: Experiment) -> Fact:
     if model.residual_variance is None:
         return Fact(label, number(None), "no reading is left to spare")
     details = [f"{number(model.degrees_of_freedom)} degrees of freedom"]
-    if model.transform.smearing is not None:
-        details.insert(0, "of the logarithm")
+    if scale := response_of(model.transform).scale:
+        details.insert(0, f"of the {scale}")
     if model.spread and model.spread.mean_weight:
         at_one = (model.residual_variance * model.spread.mean_weight) ** 0.5
         details.insert(0, f"at the mean weight, and {number(at_one)} at weight 1")

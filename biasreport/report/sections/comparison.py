@@ -57,7 +57,7 @@ def _standing(results: Results) -> str:
         f"{words.capitalised(words.step_name(leader.model))}: a validation RMSE of {number(lowest, 3)}, "
         f"{share} below this model's {number(own, 3)} {basis}"
     )
-    if results.best.next_step or leader.model == "last_value":
+    if results.best.next_step or leader.is_yardstick:
         return f"Yes. {gain}."
     return f"Not clearly. {gain}, which is too small or too uncertain a gain to advise a change."
 

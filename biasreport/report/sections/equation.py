@@ -3,6 +3,7 @@
 from biasreport.models.equation.arguments import Argument
 from biasreport.models.equation.assembly import Equation, equation_of
 from biasreport.models.family import MOST_EQUATION_TERMS
+from biasreport.models.response import response_of
 from biasreport.report.commands import command_blocks
 from biasreport.report.equation import as_c, as_python, as_reading, as_spreadsheet
 from biasreport.report.equation.ranges import range_note
@@ -39,9 +40,8 @@ def equation_blocks(results: Results, experiment: Experiment) -> list[Block]:
 
 
 def _units_of_coefficients(results: Results, experiment: Experiment) -> str:
-    if experiment.model.transform.smearing is None:
-        return "in the data's own units"
-    return f"fitted to the logarithm of {results.dataset.target}"
+    scale = response_of(experiment.model.transform).scale
+    return f"fitted to the {scale} of {results.dataset.target}" if scale else "in the data's own units"
 
 
 def _coefficients(experiment: Experiment) -> list[Block]:
@@ -55,8 +55,9 @@ def _coefficients(experiment: Experiment) -> list[Block]:
         blocks = [TableBlock(["Term", "Coefficient"], [row[:2] for row in rows]), Paragraph(why, "aside")]
     model = experiment.model
     if model.residual_variance is not None:
-        scale = "" if model.transform.smearing is None else " of the logarithm"
-        spread = f"The residual standard deviation{scale} is {number(model.residual_variance**0.5)}"
+        scale = response_of(model.transform).scale
+        of_scale = f" of the {scale}" if scale else ""
+        spread = f"The residual standard deviation{of_scale} is {number(model.residual_variance**0.5)}"
         blocks.append(Paragraph(f"{spread}, on {number(model.degrees_of_freedom)} degrees of freedom.", "aside"))
     return blocks
 

@@ -1,0 +1,87 @@
+"""Learns the length scales and the noise by the marginal likelihood (Rasmussen and Williams, 2006, chapter 5).
+
+The signal's variance is profiled out, and a weak normal prior keeps the logarithms of the rest near their start.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from biasreport.models.gaussian_process.kernel import RowMetric, distances
+from biasreport.transforms.encoder import Column
+
+START_NOISE = 0.1  # the noise's variance, over the signal's
+LENGTH_PRIOR, NOISE_PRIOR = 1.5, 5  # standard deviations of the logarithms
+LENGTH_REACH = 6  # how far a length scale's logarithm may move
+NOISE_RANGE = (1e-10, 1e3)
+JITTER = 1e-10  # on the diagonal of a kernel matrix, so that it can always be factored
+MOST_ITERATIONS = 25
+TOLERANCE = 1e-4  # of the objective, for L-BFGS
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """What training rows teach about the function, short of the function itself."""
+
+    metric: RowMetric
+    noise: float  # its variance on a row of mean weight, over the signal's
+
+
+def learn_hyperparameters(
+    columns: Sequence[Column], x: np.ndarray, y: np.ndarray, weight: np.ndarray
+) -> Hyperparameters:
+    """`x` is (columns, rows), `y` is centred, and the weights have a mean of 1."""
+    spreads = [_spread(column, values) for column, values in zip(columns, x, strict=True)]
+    first = RowMetric(columns, np.array(spreads) * np.sqrt(len(columns)))
+    if not y.any():
+        return Hyperparameters(first, START_NOISE)
+    points, y = first.points(x), y / np.abs(y).max()
+    start = np.append(np.zeros(len(columns)), np.log(START_NOISE))
+    prior = np.append(np.full(len(columns), LENGTH_PRIOR), NOISE_PRIOR)
+
+    def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        stretched = points / np.exp(logs[first.column_of])
+        value, by_coordinate, by_noise = _negative_log_likelihood(stretched, y, np.exp(logs[-1]) / weight)
+        gradient = np.append(np.bincount(first.column_of, by_coordinate), by_noise)
+        moved = (logs - start) / prior
+        return value + moved @ moved / 2, gradient + moved / prior
+
+    bounds = [(-LENGTH_REACH, LENGTH_REACH)] * len(columns) + [tuple(np.log(NOISE_RANGE))]
+    options = {"maxiter": MOST_ITERATIONS, "ftol": TOLERANCE}
+    logs = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    return Hyperparameters(RowMetric(columns, first.length_scales * np.exp(logs[:-1])), float(np.exp(logs[-1])))
+
+
+def _spread(column: Column, values: np.ndarray) -> float:
+    """The standard deviation of a number, in any units. Two levels are as far apart as two typical numbers."""
+    span = column.high - column.low
+    if column.levels or not span:
+        return 1
+    return span * (float(np.std((values - column.low) / span)) or 1)
+
+
+def _negative_log_likelihood(points: np.ndarray, y: np.ndarray, noise: np.ndarray) -> tuple[float, np.ndarray, float]:
+    """n/2·log(yᵀC⁻¹y / yᵀy) + ½·log|C|, where C is the kernel matrix plus the noise.
+
+    Also its slopes along the logarithms of each coordinate's length scale and of the noise.
+    """
+    r = distances(points, points)
+    decay = np.exp(-r)
+    slope = (1 + r) * decay  # −3 times the kernel's derivative by r, over r
+    covariance = slope + r * r * decay / 3
+    covariance[np.diag_indices(len(y))] += noise + JITTER
+    lower, failed = scipy.linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    if failed:
+        return np.inf, np.zeros(points.shape[1]), 0
+    log_determinant = 2 * np.log(lower.diagonal()).sum()
+    half = scipy.linalg.lapack.dpotri(lower, lower=True, overwrite_c=True)[0]
+    inverse = half + half.T - np.diag(half.diagonal())
+    alpha = inverse @ y
+    misfit = y @ alpha
+    by_entry = inverse - np.outer(alpha, alpha * (len(y) / misfit))  # twice the slope along each entry of C
+    by_pair = by_entry * slope
+    by_coordinate = (by_pair.sum(axis=1) @ points**2 - np.sum(points * (by_pair @ points), axis=0)) / 3
+    value = (len(y) * np.log(misfit / (y @ y)) + log_determinant) / 2
+    return value, by_coordinate, by_entry.diagonal() @ noise / 2

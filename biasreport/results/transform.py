@@ -1,0 +1,26 @@
+"""What is done to features before a family sees them, as it is stored."""
+
+from biasreport.results.record import Record
+
+
+class Input(Record):
+    """How one feature enters a model, as its training rows taught. Numbers here are after any logarithm."""
+
+    name: str
+    log: bool = False
+    low: float = 0  # the training range
+    high: float = 0
+    bounds: tuple[float, float] | None = None  # beyond them, the model goes on flat or straight
+    levels: tuple[str, ...] = ()  # an unknown level counts as the first, unless `pools_others`
+    case_sensitive: bool = False
+    pools_others: bool = False  # levels that are not listed share one level of their own
+    fill: float | None = None  # what stands in for a gap: a number, or the index of a level
+    marks_gaps: bool = False  # gaps also get an indicator, or a level of their own
+
+
+class Transform(Record):
+    """What is done to features before a family sees them, and to its predictions afterwards."""
+
+    inputs: tuple[Input, ...]
+    fills_gaps: bool = False  # otherwise a row with a gap gets no prediction
+    smearing: float | None = None  # if the target's logarithm was fitted: what turns exp(prediction) into a mean

@@ -1,0 +1,94 @@
+"""A spec's experiments on one study: checked first, and then each taken to the search that stands for it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
+
+from biasreport.data.dataset import Dataset
+from biasreport.errors import InputError
+from biasreport.models.catalog import family_for
+from biasreport.models.learner import Learner
+from biasreport.selection.choice import Ladders, learners_for, search_own
+from biasreport.selection.ladder import Ladder
+from biasreport.spec.experiment import Settings
+from biasreport.spec.schema import Spec
+from biasreport.text import listed
+from biasreport.validation.features import with_column_names
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+from biasreport.workers import Workers
+
+
+@dataclass(frozen=True)
+class ChosenSearch:
+    """The search that stands for an experiment."""
+
+    name: str
+    asked: Settings  # the experiment's own, which for `auto` are not those of its search
+    found: Search
+    adviser: Ladder | None  # the ladder from which its next step comes
+
+
+@dataclass(frozen=True)
+class CheckedSpec:
+    """A spec that has been checked against its data. Each list has an entry for each experiment."""
+
+    spec: Spec
+    dataset: Dataset
+    study: Study
+    settings: list[Settings]
+    learners: list[list[Learner]]
+
+    @classmethod
+    def of(cls, spec: Spec, dataset: Dataset, workers: Workers) -> Self:
+        """Refuses what cannot be run, without fitting."""
+        settings, learners = [], []
+        for n, experiment in enumerate(spec.experiments):
+            with within_experiment(n):
+                settings.append(with_column_names(dataset, experiment))
+        study = Study.of(dataset, spec, workers)
+        for n, each in enumerate(settings):
+            with within_experiment(n):
+                if spec.is_calibration or each.tests_degrees:
+                    _refuse_unless_curve(study, each, is_calibration=spec.is_calibration)
+                learners.append(learners_for(study, each))
+        return cls(spec, dataset, study, settings, learners)
+
+    def select(self, ladders: Ladders) -> list[ChosenSearch]:
+        """The experiments' own searches come before any ladder, which can then reuse their summaries."""
+        own: dict[int, Search] = {}
+        for n, learners in enumerate(self.learners):
+            if learners:
+                with within_experiment(n):
+                    own[n] = search_own(self.study, learners)
+        selections = []
+        for n, (experiment, asked) in enumerate(zip(self.spec.experiments, self.settings, strict=True)):
+            with within_experiment(n):
+                found = own.get(n) or ladders.choice_for(asked)
+            adviser = ladders.adviser_of(asked) if self.study.splits.validates else None
+            selections.append(ChosenSearch(experiment.name, asked, found, adviser))
+        return selections
+
+
+@contextmanager
+def within_experiment(index: int) -> Iterator[None]:
+    """Places the key of an error within the spec's experiment of this index."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), error.key and ("experiments", index, *error.key)) from None
+
+
+def _refuse_unless_curve(study: Study, settings: Settings, *, is_calibration: bool) -> None:
+    """Standards, and the test of a degree, need one numeric feature."""
+    taken = [study.features.ranges[name].feature for name in study.features.taken_by(settings)]
+    varying = [feature for feature in taken if not feature.constant]
+    if varying and [feature.kind for feature in varying] != ["number"]:
+        subject = "a calibration" if is_calibration else "`select: significance`"
+        found = listed(f"{feature.name} (a {feature.kind})" for feature in varying)
+        problem = f"{subject} needs one numeric feature, and this has {found}"
+        raise InputError(f"{problem}. Name the standards' known value in `dataset.features`", ("features",))
+    if is_calibration and not settings.is_auto and not family_for(settings).is_invertible:
+        problem = f"{family_for(settings).noun} can have steps, which cannot be read backwards"
+        raise InputError(f"{problem}. Use a polynomial or a formula", ("model",))

@@ -1,0 +1,42 @@
+"""The one rule of selection: take the simplest model that the best does not clearly beat."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from biasreport.validation.paired_test import paired_test
+from biasreport.validation.search import Search
+
+TIE_SHARE = 0.01  # of the cost: a smaller gain is worth no complexity, however sure it is
+
+# The paired test's levels of significance.
+LIKELY = 0.12  # enough to choose between models whose equations nobody reads
+SURE = 0.02  # needed to give up a plain curve, to drop a step after a first look, and to tell the user of a gain
+
+
+def beats(challenger: Search, holder: Search, level: float, least_gain: float = TIE_SHARE) -> bool:
+    """Whether the challenger costs less by over this share, and the paired test confirms a gain at this level."""
+    if not _gains(challenger, holder, least_gain):
+        return False
+    return holder.cost == np.inf or paired_test(challenger.block_cost, holder.block_cost).p_value < level
+
+
+def simplest_unbeaten(simplest_first: Sequence[Search], level: float) -> Search:
+    """Takes the first search that the one with the lowest cost does not beat."""
+    best = lowest(simplest_first)
+    return next(found for found in simplest_first if not beats(best, found, level))
+
+
+def simplest_tied(simplest_first: Sequence[Search]) -> Search:
+    """The same without the test, for variants of one model that are equally easy to read."""
+    best = lowest(simplest_first)
+    return next(found for found in simplest_first if not _gains(best, found, TIE_SHARE))
+
+
+def lowest(searches: Iterable[Search]) -> Search:
+    """Takes the search with the lowest validation cost, and of equals the first."""
+    return min(searches, key=lambda found: found.cost)
+
+
+def _gains(challenger: Search, holder: Search, share: float) -> bool:
+    return challenger.cost < (1 - share) * holder.cost - holder.grid.negligible

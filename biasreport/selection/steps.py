@@ -1,0 +1,142 @@
+"""The table of the ladder's steps. Each candidate is an experiment that a user could have written."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from biasreport.models.residual_structure import column_log_p_values, pair_log_p_values
+from biasreport.models.shape_check import misses_shape
+from biasreport.selection.rule import LIKELY, SURE, lowest
+from biasreport.selection.variants import RARE_ROWS, Variants
+from biasreport.spec.experiment import Settings
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+
+FEWEST_ROWS = 20  # that a fold must train on, for any step above the polynomial
+CHEAP_CELLS = 30_000  # rows × features, up to which a step is tried without a sign that it may gain
+CHEAP_CELLS_FOR_A_CHOICE = 300_000  # the same where a step may become the model
+PATTERN_LEVEL = 0.01  # of significance
+MOST_TERMS_FOR_A_REFERENCE = 400  # of a polynomial that cannot become the model
+MOST_PROCESS_TERMS = 400  # the numbers and levels among which a Gaussian process measures distances
+
+
+@dataclass(frozen=True)
+class Climb:
+    """What a step may know as it is reached: the study, and the searches of the steps below."""
+
+    study: Study
+    variants: Variants
+    is_a_choice: bool  # a step may become an experiment's model, so more is tried than for a mere reference
+    searches: dict[str, Search] = field(default_factory=dict)
+
+    @property
+    def level(self) -> float:
+        """The level at which a step must beat a simpler one."""
+        return SURE if self.variants.is_curve else LIKELY
+
+    @property
+    def leader(self) -> Search:
+        """The search with the lowest cost so far."""
+        return lowest(self.searches.values())
+
+    @property
+    def target_logs(self) -> list[bool]:
+        """The target's logarithm is tried again only if it has helped a lower step."""
+        has_helped = any(found.learner.settings.log_target is True for found in self.searches.values())
+        return self.variants.target_logs if has_helped else self.variants.target_logs[:1]
+
+
+@dataclass(frozen=True)
+class StepDefinition:
+    """One kind of model on the ladder."""
+
+    name: str
+    candidates: Callable[[Climb], list[Settings]]  # the plainest first
+    is_affordable: Callable[[Climb], bool] = lambda climb: True
+    is_always_run_in_full: bool = False
+
+
+def mean(base: Settings) -> Settings:
+    """The mean is a polynomial of degree 0."""
+    return base.changed(model="polynomial", degree=(0,), lambdas=(0.0,), log_target=False)
+
+
+def _line(climb: Climb) -> list[Settings]:
+    """It takes no logarithm that was not asked for."""
+    variants = climb.variants
+    lambdas = (0.0,) if variants.is_curve else "auto"
+    return [variants.base.changed(model="polynomial", degree=(1,), lambdas=lambdas, log_target=variants.target_logs[0])]
+
+
+def _polynomials(climb: Climb) -> list[Settings]:
+    """They are centred, so that no offset matters."""
+    variants, base = climb.variants, climb.variants.base
+    base = base.changed(model="polynomial", center=True, clamp=True)
+    if variants.has_stray_levels:  # each would get products of its own, which no fold can check
+        base = base.changed(min_level_rows=max(RARE_ROWS, base.min_level_rows or 0))
+    feature_logs = dict.fromkeys([base.log, variants.logs])
+    return [base.changed(log=logs, log_target=each) for each in variants.target_logs for logs in feature_logs]
+
+
+def splines(climb: Climb) -> list[Settings]:
+    """A spline follows a skewed feature either way, but goes on more gently in its logarithm."""
+    variants = climb.variants
+    return [variants.base.changed(model="spline", log=variants.logs, log_target=each) for each in variants.target_logs]
+
+
+def _trees(climb: Climb) -> list[Settings]:
+    """A feature's logarithm would change no cut."""
+    return [climb.variants.base.changed(model="trees", log_target=each) for each in climb.target_logs]
+
+
+def _gaussian_processes(climb: Climb) -> list[Settings]:
+    base = climb.variants.base.changed(model="gaussian_process", log=climb.variants.logs)
+    return [base.changed(log_target=each) for each in climb.target_logs]
+
+
+def _may_gain(climb: Climb) -> bool:
+    """A step is tried where that is cheap, or where the best of the lower ones leaves a pattern for it to find."""
+    study = climb.study
+    if study.splits.folds[-1].train.count < FEWEST_ROWS or climb.leader.cost <= study.target.negligible:
+        return False
+    cells = study.splits.rows * len(study.features.taken_by(climb.variants.base))
+    is_cheap = cells <= (CHEAP_CELLS_FOR_A_CHOICE if climb.is_a_choice else CHEAP_CELLS)
+    return (is_cheap and not climb.variants.is_curve) or _leaves_a_pattern(climb)
+
+
+def _spline_may_gain(climb: Climb) -> bool:
+    """A curve's spline is the only rival of its polynomial that `auto` always tries."""
+    return (climb.is_a_choice and climb.variants.is_curve) or _may_gain(climb)
+
+
+def _process_may_gain(climb: Climb) -> bool:
+    """Along one feature it is no better than a spline."""
+    return not climb.variants.is_curve and climb.variants.terms <= MOST_PROCESS_TERMS and _may_gain(climb)
+
+
+def _leaves_a_pattern(climb: Climb) -> bool:
+    """Whether the leader's residuals still depend on a feature or a pair, or on a feature that it did not take."""
+    study, leader = climb.study, climb.leader
+    fold, training = study.splits.folds[-1], leader.learner.training
+    if climb.variants.is_curve and misses_shape(leader.cost, training, study.target.negligible):
+        return True
+    if len(study.features.taken_by(leader.learner.settings)) < len(study.features.taken_by(climb.variants.base)):
+        return True
+    predicted = leader.pipeline(fold, leader.selected.setting).predict(training.rows.x)[0]
+    residuals = (training.rows.y - predicted) * np.sqrt(training.weight)
+    log_p = [*column_log_p_values(training.x, training.columns, residuals)]
+    log_p += pair_log_p_values(training.x, training.columns, training.y, residuals).values()
+    return min(log_p) < math.log(PATTERN_LEVEL)
+
+
+# The simplest first. The blend comes last, as a stage over these.
+STEPS = (
+    StepDefinition("mean", lambda climb: [mean(climb.variants.base)], is_always_run_in_full=True),
+    StepDefinition("line", _line, is_always_run_in_full=True),
+    StepDefinition("polynomial", _polynomials),
+    StepDefinition("spline", splines, _spline_may_gain),
+    StepDefinition("trees", _trees, _may_gain),
+    StepDefinition("gaussian_process", _gaussian_processes, _process_may_gain),
+)
