@@ -55,3 +55,10 @@ def test_trees_learn_many_levels_of_few_rows_each():
     data = {"shop": [f"shop {n}" for n in level], "y": effect[level] + rng.normal(0, 0.3, len(level))}
     results = run(data, {"model": "trees", "leaves": 5, "rounds": 45})
     assert np.sqrt(2 * results.best.selected.validation_cost) < effect.std() / 2
+
+
+def test_random_trees_do_not_repeat_their_cuts():
+    a, y = np.random.default_rng(0).normal(size=(2, 400))
+    trees = run({"a": a, "y": y}, {"model": "trees", "leaves": 2, "rounds": 80}).best.model.fit.trees
+    random_ones = [tree for n, tree in enumerate(trees) if n % 4 >= 2]
+    assert len({tree.cuts[0] for tree in random_ones}) > 25
