@@ -17,6 +17,7 @@ from biasreport.errors import InputError
 from biasreport.formulas.tokens import written_name
 from biasreport.report.spec_text import inline
 from biasreport.runner import check_spec
+from biasreport.selection.checked_spec import CheckedSpec
 from biasreport.spec.dataset import DatasetSpec
 from biasreport.spec.loader import parse_spec
 from biasreport.text import listed, one_line

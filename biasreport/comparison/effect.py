@@ -52,7 +52,7 @@ def effect_on_any_rows(old: Experiment, new: Experiment, negligible: float) -> E
         return _paired(before, after, negligible)
     unpaired = math.hypot(before.blocks.standard_error, after.blocks.standard_error)
     freedom = min(before.blocks.blocks, after.blocks.blocks) - 1
-    return _judged(Gain(before.blocks.cost - after.blocks.cost, unpaired, unpaired, freedom), before, after, negligible)
+    return _judged(Gain(before.blocks.cost - after.blocks.cost, unpaired, freedom), before, after, negligible)
 
 
 def _blocks(experiment: Experiment) -> _Blocks:
@@ -88,9 +88,8 @@ def _judged(gain: Gain, old: _Blocks, new: _Blocks, negligible: float) -> Effect
         return Effect(assessment="within_noise", change=change, rows=new.rows)
     p_value = 2 * replace(gain, size=abs(change)).p_value
     reach = gain.reach(DIFF_LEVEL)
-    low, high = change - reach, change + reach
     assessment: Assessment = "within_noise"
-    if p_value < DIFF_LEVEL:  # the test can settle the sign where a few wild rows leave the size open
+    if p_value < DIFF_LEVEL:
         assessment = "worse" if change > 0 else "better"
-        low, high = (max(low, 0), high) if change > 0 else (low, min(high, 0))
-    return Effect(assessment=assessment, change=change, interval=(low, high), p_value=p_value, rows=new.rows)
+    interval = (change - reach, change + reach)
+    return Effect(assessment=assessment, change=change, interval=interval, p_value=p_value, rows=new.rows)

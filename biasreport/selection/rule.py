@@ -1,10 +1,11 @@
 """The one rule of selection: take the simplest model that the best does not clearly beat."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from biasreport.validation.paired_test import paired_test
+from biasreport.validation.paired_test import BlockCost, paired_test
 from biasreport.validation.search import Search
 
 TIE_SHARE = 0.01  # of the cost: a smaller gain is worth no complexity, however sure it is
@@ -18,7 +19,18 @@ def beats(challenger: Search, holder: Search, level: float, least_gain: float = 
     """Whether the challenger costs less by over this share, and the paired test confirms a gain at this level."""
     if not _gains(challenger, holder, least_gain):
         return False
-    return holder.cost == np.inf or paired_test(challenger.block_cost, holder.block_cost).p_value < level
+    return holder.cost == np.inf or is_lower(challenger.block_cost, holder.block_cost, level)
+
+
+def is_lower(challenger: BlockCost, holder: BlockCost, level: float) -> bool:
+    """Whether the paired test confirms a gain at this level, where the holder's wild errors cannot excuse it.
+
+    One wild error makes a t statistic 1, however large it is. But equally good models would scatter alike, and the
+    difference of their costs could then have at most √2 times the challenger's standard error.
+    """
+    gain = paired_test(challenger, holder)
+    standard_error = min(gain.standard_error, np.sqrt(2) * challenger.standard_error)
+    return replace(gain, standard_error=standard_error).p_value < level
 
 
 def simplest_unbeaten(simplest_first: Sequence[Search], level: float) -> Search:

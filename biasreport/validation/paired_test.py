@@ -40,14 +40,13 @@ class Gain:
 
     size: float
     standard_error: float
-    null_error: float  # the standard error if the two were equally good
     degrees_of_freedom: int
 
     @property
     def p_value(self) -> float:
         """The one-sided p-value of so large a gain between equally good models. It is 1 where nothing can tell."""
         with np.errstate(all="ignore"):
-            t = np.divide(self.size, self.null_error)
+            t = np.divide(self.size, self.standard_error)
         return float(np.nan_to_num(scipy.special.stdtr(self.degrees_of_freedom, -t), nan=1))
 
     def reach(self, level: float) -> float:
@@ -56,12 +55,6 @@ class Gain:
 
 
 def paired_test(challenger: BlockCost, holder: BlockCost) -> Gain:
-    """A paired t-test on the blocks' losses, for the challenger's gain on the holder.
-
-    One wild error makes a t statistic 1, however large it is. But equally good models would scatter alike, so the
-    difference of their costs could then have at most √2 times the better one's standard error. The test takes no more.
-    """
+    """A paired t-test on the blocks' losses, for the challenger's gain on the holder."""
     difference = BlockCost(holder.cost - challenger.cost, holder.deviations - challenger.deviations)
-    better = min(challenger, holder, key=lambda each: each.cost)
-    null_error = min(difference.standard_error, math.sqrt(2) * better.standard_error)
-    return Gain(difference.cost, difference.standard_error, null_error, difference.blocks - 1)
+    return Gain(difference.cost, difference.standard_error, difference.blocks - 1)

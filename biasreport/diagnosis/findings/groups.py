@@ -10,10 +10,9 @@ from biasreport.data.evidence.subjects import FEWEST_ROWS_A_SUBJECT
 from biasreport.data.passes import PlacedRows
 from biasreport.models.loss import row_losses
 from biasreport.results import Finding, GroupedCost, rmse
-from biasreport.selection.rule import SURE
+from biasreport.selection.rule import SURE, is_lower
 from biasreport.text import number
 from biasreport.validation.blocks import block_cost
-from biasreport.validation.paired_test import paired_test
 from biasreport.validation.search import Search
 from biasreport.validation.study import RandomStream, Study
 
@@ -103,8 +102,8 @@ def _cost_ratio(study: Study, found: Search, rows: PlacedRows, subject: np.ndarr
         ratio = (row_losses(together) * weight)[done].sum() / (row_losses(apart) * weight)[done].sum()
         if not ratio > WORTH_MORE_FOLDS:
             return 1
-    gain = paired_test(block_cost(splits, rows, apart), block_cost(splits, rows, together))
-    return float(ratio) if gain.p_value < SURE else 1
+    is_sure = is_lower(block_cost(splits, rows, apart), block_cost(splits, rows, together), SURE)
+    return float(ratio) if is_sure else 1
 
 
 def _errors(found: Search, rows: PlacedRows, held: np.ndarray) -> np.ndarray:

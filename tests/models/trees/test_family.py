@@ -37,7 +37,14 @@ def test_without_lightgbm_auto_goes_on_and_saved_trees_still_predict(monkeypatch
     assert predictions(biasreport.load("report"), data) == approx(predictions(trees, data))
 
     results = run(data, {"model": "auto"})
-    assert [step.model for step in results.ladder] == ["mean", "line", "polynomial", "spline"]
+    assert [step.model for step in results.ladder] == [
+        "mean",
+        "line",
+        "polynomial",
+        "spline",
+        "gaussian_process",
+        "blend",
+    ]
     assert b"LightGBM" in report_files(results, ["md"])["report.md"]
     with pytest.raises(biasreport.InputError, match=r"experiments\.model: trees need LightGBM"):
         run(data, {"model": "trees"})

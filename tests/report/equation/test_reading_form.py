@@ -8,7 +8,7 @@ from pytest import approx
 from workbench import table
 
 import biasreport
-from biasreport.models.pipeline import Pipeline
+from biasreport.models.catalog import load_pipeline
 from biasreport.report.equation import as_reading
 
 
@@ -33,7 +33,7 @@ def test_terms_that_cancel_keep_the_digits_that_they_need(first, degree, keys):
     y = 18 + years + 2 * np.sin(years) + np.random.default_rng(0).normal(size=len(years))
     text, model = read({"degree": degree, "lambda": 0, **keys}, x=first + years, y=y)
     x = first + np.linspace(0, 12, 50)
-    assert typed_in(text, x) == approx(Pipeline.load(model, ["x"]).predict(x[None])[0], abs=0.02)
+    assert typed_in(text, x) == approx(load_pipeline(model, ["x"]).predict(x[None])[0], abs=0.02)
     assert bool(re.search(r", for x from \S+ to \S+$", text)) == bool(keys)
 
 
