@@ -23,13 +23,13 @@ def beats(challenger: Search, holder: Search, level: float, least_gain: float = 
 
 
 def is_lower(challenger: BlockCost, holder: BlockCost, level: float) -> bool:
-    """Whether the paired test confirms a gain at this level, where the holder's wild errors cannot excuse it.
+    """Whether the paired test confirms a gain at this level, which wild errors cannot excuse.
 
-    One wild error makes a t statistic 1, however large it is. But equally good models would scatter alike, and the
-    difference of their costs could then have at most √2 times the challenger's standard error.
+    One wild error makes a t statistic 1, however large it is. So the standard error is at most that of the difference
+    between two unrelated costs of normal errors, each of which has √(2/n) of the cost.
     """
     gain = paired_test(challenger, holder)
-    standard_error = min(gain.standard_error, np.sqrt(2) * challenger.standard_error)
+    standard_error = min(gain.standard_error, 2 * challenger.cost / np.sqrt(challenger.blocks))
     return replace(gain, standard_error=standard_error).p_value < level
 
 

@@ -23,7 +23,7 @@ def step_and_wave(rows, seed=0):
         "a": a,
         "b": b,
         "c": c,
-        "y": 1.0 * (a > 0) * (c > 0) + np.sin(2 * (a + b + c)) + 0.1 * rng.normal(size=rows),
+        "y": 2.0 * (a > 0) * (c > 0) + np.sin(2 * (a + b + c)) + 0.1 * rng.normal(size=rows),
     }
 
 

@@ -39,7 +39,10 @@ CAUSES = {
     "gaps_filled": (lambda x, y: {"other": np.where(OTHER < 0.2, np.nan, OTHER)}, {"degree": 1}),
     "outlier": (lambda x, y: {"y": np.append(y[:-1], y[-1] + 3)}, {}),
     "uneven_noise": (lambda x, y: {"y": y + np.exp(2 * x) * (OTHER - 0.5)}, {}),
-    "grouped_rows": (lambda x, y: PATIENTS, {"degree": 10, "features": ["x", "age"], "center": True, "penalty": 1e-3}),
+    "grouped_rows": (
+        lambda x, y: PATIENTS | {"x": PATIENTS["x"] + OTHER / 1000},
+        {"degree": 10, "features": ["x", "age"], "center": True, "penalty": 1e-3},
+    ),
     "lack_of_fit": (lambda x, y: {"x": STANDARDS, "y": STANDARDS**2 + OTHER[:40]}, {"degree": 1}),
     "extrapolation": (lambda x, y: {"x": np.append(x[1:], 3)}, {}),
 }
