@@ -11,7 +11,7 @@ from biasreport.validation.search import Search
 TIE_SHARE = 0.01  # of the cost: a smaller gain is worth no complexity, however sure it is
 
 # The paired test's levels of significance.
-LIKELY = 0.2  # enough to choose between models whose equations nobody reads
+LIKELY = 0.12  # enough to choose between models whose equations nobody reads
 SURE = 0.02  # needed to give up a plain curve, to drop a step after a first look, and to tell the user of a gain
 
 
