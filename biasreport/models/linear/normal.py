@@ -1,7 +1,7 @@
 """The quick way to a ridge path with many terms: the normal equations, for each λ at which they are safe."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import scipy
@@ -45,10 +45,21 @@ class ShiftedCholesky:
         lapack = scipy.linalg.lapack
         shifted = gram.T.copy(order="F")
         shifted[np.diag_indices_from(shifted)] += penalty
-        self._upper, self._failed = lapack.dpotrf(shifted, overwrite_a=True, clean=False)
-        norm = np.linalg.norm(gram) + penalty  # no less than the largest eigenvalue
-        is_damped = norm < LARGEST_CONDITION * penalty
-        self.is_safe = not self._failed and (is_damped or lapack.dpocon(self._upper, norm)[0] > 0.1 / LARGEST_CONDITION)
+        self._upper, self._failed = lapack.dpotrf(shifted, overwrite_a=True)
+        self._gram, self._penalty = gram, penalty
+
+    @cached_property
+    def is_safe(self) -> bool:
+        """Whether its solutions keep enough digits."""
+        if self._failed:
+            return False
+        norm = np.linalg.norm(self._gram) + self._penalty  # no less than the largest eigenvalue
+        is_damped = norm < LARGEST_CONDITION * self._penalty
+        return is_damped or scipy.linalg.lapack.dpocon(self._upper, norm)[0] > 0.1 / LARGEST_CONDITION
+
+    def inverse_root(self) -> np.ndarray:
+        """L, with LLᵀ = (gram + λ)⁻¹."""
+        return scipy.linalg.lapack.dtrtri(self._upper)[0]
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """(gram + λ)⁻¹ right, or zeros if that matrix is not positive."""

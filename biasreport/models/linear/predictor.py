@@ -77,8 +77,8 @@ def packed(uncertainty: np.ndarray) -> list[list[float]] | None:
     return [row[n:].tolist() for n, row in enumerate(triangle(uncertainty.T))]
 
 
-def target_shift(examples: Examples, basis: Basis, targets: np.ndarray) -> np.ndarray:
-    """BᵀW(targets − y) as (1 + terms, draws): all that a linear fit needs to know of a change of targets."""
+def target_changes(examples: Examples, targets: np.ndarray) -> np.ndarray:
+    """W(targets − y) as (rows, draws). Its products with the terms are all that a linear fit needs to know of it."""
     changes = (targets - examples.y) * (examples.weight / examples.weight.mean())
     # A sample's noise adds up to that of all rows, if it is scaled by the root of their ratio.
-    return basis.values(examples.x) @ changes.T * np.sqrt(examples.count / len(examples.y))
+    return changes.T * np.sqrt(examples.count / len(examples.y))

@@ -13,7 +13,7 @@ from biasreport.formulas.tree import Expression
 from biasreport.models.examples import Examples
 from biasreport.models.family import Family, Final, Fits, Predictor, Problem, Validator
 from biasreport.models.grid import Grid, Setting, Trial, grouped_by
-from biasreport.models.linear.predictor import LinearPredictor, target_shift
+from biasreport.models.linear.predictor import LinearPredictor, target_changes
 from biasreport.models.linear.summary import Summary
 from biasreport.models.polynomial.basis import PolynomialBasis
 from biasreport.models.polynomial.equation import polynomial_expression
@@ -136,7 +136,7 @@ class PolynomialFamily(Family):
         highest = self._final_ridge
         if training is not self.problem.training or highest is None or highest.scaling.basis.degree != max(runs):
             highest = Ridge(*self.prepare(training, max(runs)))
-        shift = target_shift(training, highest.scaling.basis, targets)
+        shift = highest.scaling.basis.values(training.x) @ target_changes(training, targets)
         predictors: list[Predictor] = []
         for degree, lambdas in runs.items():
             scaled = highest.scaling.at(degree)

@@ -6,15 +6,17 @@ gets indicators. A pair gets the products of its two columns' slowest waves.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import scipy
 
 from biasreport.models.linear.design import Basis
+from biasreport.models.linear.predictor import MOST_TERMS_WITH_UNCERTAINTY
 from biasreport.results.families import SplinePart, StoredSpline
 from biasreport.spec.families import MAX_KNOTS
 from biasreport.transforms.encoder import Column
@@ -23,6 +25,9 @@ CUBIC = 3
 DECAY = 1.75  # the kth wave is expected to be smaller than the first by k to this power
 PAIR_WAVES = 5  # from each of two numbers
 MOST_PAIR_TERMS = 40
+MANY_INDICATORS = 50  # of one category
+
+SparseArray = Any  # of SciPy
 
 
 class Kind(IntEnum):
@@ -50,6 +55,7 @@ class SplineBasis:
     parts: tuple[SplinePart, ...]
     pairs: tuple[tuple[int, int], ...]
     target_centre: float
+    left_out: tuple[int, ...] = ()  # categories that get no terms
 
     @classmethod
     def load(cls, stored: StoredSpline, columns: Sequence[Column]) -> Self:
@@ -67,7 +73,9 @@ class SplineBasis:
     def groups(self) -> list[Group]:
         """The terms after the constant, in order."""
         groups = []
-        for indicators, part in zip(self.indicators, self.parts, strict=True):
+        for column, (indicators, part) in enumerate(zip(self.indicators, self.parts, strict=True)):
+            if column in self.left_out:
+                continue
             groups.append(Group(Kind.LEVELS, np.ones(indicators)) if indicators else Group(Kind.LINE, np.ones(1)))
             if part.knots:
                 groups.append(Group(Kind.CURVE, _wave_sizes(len(part.knots))))
@@ -81,13 +89,67 @@ class SplineBasis:
         """How many terms there are, with the constant."""
         return 1 + sum(len(group.sizes) for group in self.groups)
 
+    @cached_property
+    def sparse_columns(self) -> tuple[int, ...]:
+        """The categories whose indicators are kept sparse. A small basis needs none."""
+        if self.size <= 1 + MOST_TERMS_WITH_UNCERTAINTY:
+            return ()
+        return tuple(column for column, count in enumerate(self.indicators) if count >= MANY_INDICATORS)
+
+    @cached_property
+    def dense(self) -> "SplineBasis":
+        """The same without those."""
+        return replace(self, left_out=self.sparse_columns)
+
+    @cached_property
+    def is_sparse(self) -> np.ndarray:
+        """For each term, with the constant, whether it is one of their indicators."""
+        counts = [(count or 1) + len(part.knots) for count, part in zip(self.indicators, self.parts, strict=True)]
+        of_columns = np.repeat(np.isin(np.arange(len(counts)), self.sparse_columns), counts)
+        return np.pad(of_columns, (1, self.size - 1 - len(of_columns)))
+
+    @property
+    def largest_category(self) -> slice:
+        """Its place among the sparse terms."""
+        counts = [self.indicators[column] for column in self.sparse_columns]
+        start = sum(counts[: counts.index(max(counts))])
+        return slice(start, start + max(counts))
+
+    def parted(self, betas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients of the dense terms, and those of the sparse ones."""
+        return betas[~self.is_sparse], betas[self.is_sparse]
+
+    def sparse_values(self, columns: np.ndarray) -> SparseArray:
+        """(columns, rows) to (sparse terms, rows)."""
+        counts = [self.indicators[column] for column in self.sparse_columns]
+        levels = columns[list(self.sparse_columns)].astype(np.intp)
+        category, row = np.nonzero(levels)  # the first level has no indicator
+        term = np.cumsum([0, *counts])[category] + levels[category, row] - 1
+        return scipy.sparse.csr_array((np.ones(len(row)), (term, row)), (sum(counts), columns.shape[1]))
+
+    def combined(self, betas: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The same as betas.T @ values(columns)."""
+        dense_betas, level_betas = self.parted(betas)
+        sums = dense_betas.T @ self.dense.values(columns)
+        return sums + level_betas.T @ self.sparse_values(columns) if self.sparse_columns else sums
+
+    def products(self, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """The same as values(columns) @ vectors."""
+        products = np.empty((self.size, vectors.shape[1]))
+        products[~self.is_sparse] = self.dense.values(columns) @ vectors
+        if self.sparse_columns:
+            products[self.is_sparse] = self.sparse_values(columns) @ vectors
+        return products
+
     def values(self, columns: np.ndarray, spare: int = 0) -> np.ndarray:
         """(columns, rows) to (size + spare, rows)."""
         rows = columns.shape[1]
         blocks = [np.ones((1, rows))]
         shapes = []  # what each column brings to a pair
-        for values, indicators, part in zip(columns, self.indicators, self.parts, strict=True):
-            if indicators:
+        for column, (values, indicators, part) in enumerate(zip(columns, self.indicators, self.parts, strict=True)):
+            if column in self.left_out:
+                blocks.append(np.empty((0, rows)))
+            elif indicators:
                 blocks.append(values == np.arange(1, indicators + 1)[:, None])
             else:
                 blocks.append((values[None] - part.centre) / part.scale)

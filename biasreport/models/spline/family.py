@@ -13,13 +13,14 @@ from biasreport.models.examples import Examples
 from biasreport.models.family import MOST_REMEMBERED_FOLDS, Family, Final, Fits, Predictor, Problem
 from biasreport.models.grid import Grid, Setting, combinations, grouped_by
 from biasreport.models.linear.design import centre_of
-from biasreport.models.linear.predictor import LinearPredictor, packed, target_shift
-from biasreport.models.linear.summary import Summary
+from biasreport.models.linear.predictor import packed, target_changes
 from biasreport.models.residual_structure import pair_log_p_values
 from biasreport.models.shape_check import misses_shape
 from biasreport.models.spline.basis import SplineBasis
 from biasreport.models.spline.equation import spline_expression
-from biasreport.models.spline.smoothing import UPDATES, NormalEquations, learn_sizes
+from biasreport.models.spline.normal_equations import NormalEquations, normal_equations
+from biasreport.models.spline.predictor import SplinePredictor, SplineSummary
+from biasreport.models.spline.smoothing import UPDATES, learn_sizes
 from biasreport.results import Coefficient, GridAxis
 from biasreport.results.families import SplinePart, StoredSpline
 from biasreport.spec.experiment import Settings
@@ -95,7 +96,7 @@ class SplineFamily(Family):
             betas = equations.path(smoother.sizes, lambdas)
             runs.append((smoother.basis, betas))
             costs.append(summary.costs(betas))
-        return Fits(LinearPredictor(runs), np.concatenate(costs))
+        return Fits(SplinePredictor(runs), np.concatenate(costs))
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
         smoother, _, equations = self._prepare(training, int(setting[KNOTS]))
@@ -106,14 +107,14 @@ class SplineFamily(Family):
             pairs=smoother.basis.pairs,
             target_centre=self._target_centre,
             beta=beta.tolist(),
-            uncertainty=packed(uncertainty),
+            uncertainty=None if uncertainty is None else packed(uncertainty),
         )
-        predictor = LinearPredictor.load(smoother.basis, stored)
+        predictor = SplinePredictor.load(smoother.basis, stored)
         return Final(stored, predictor, degrees_of_freedom=spare_rows if spare_rows >= 1 else None)
 
     @staticmethod
     def load(stored: StoredSpline, columns: Sequence[Column]) -> Predictor:
-        return LinearPredictor.load(SplineBasis.load(stored, columns), stored)
+        return SplinePredictor.load(SplineBasis.load(stored, columns), stored)
 
     @staticmethod
     def expression(
@@ -135,10 +136,10 @@ class SplineFamily(Family):
         predictors: list[Predictor] = []
         for knots, lambdas in grouped_by(settings, KNOTS, LAMBDA).items():
             smoother, _, equations = self._prepare(training, knots)
-            shift = target_shift(training, smoother.basis, targets)
+            shift = smoother.basis.products(training.x, target_changes(training, targets))
             for penalty, beta in zip(lambdas, equations.path(smoother.sizes, lambdas).T, strict=True):
                 betas = beta[:, None] + equations.response(smoother.sizes, penalty, shift)
-                predictors.append(LinearPredictor([(smoother.basis, betas)]))
+                predictors.append(SplinePredictor([(smoother.basis, betas)]))
         return predictors
 
     def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
@@ -166,14 +167,14 @@ class SplineFamily(Family):
         """Without pairs."""
         return self._curve_terms(knots) + sum(column.indicators or 1 for column in self.problem.training.columns)
 
-    def _prepare(self, training: Examples, knots: int) -> tuple[Smoother, Summary, NormalEquations]:
+    def _prepare(self, training: Examples, knots: int) -> tuple[Smoother, SplineSummary, NormalEquations]:
         whole = training.training_set
         smoother = self._smoothers.get((whole, knots))
         if smoother is None and whole is not training:
             smoother = self._prepare(whole, knots)[0]
         basis = smoother.basis if smoother else self._basis(whole, knots)
-        summary = training.summary(basis)
-        equations = NormalEquations.of(summary)
+        summary = SplineSummary.of(training, basis)
+        equations = normal_equations(training, summary)
         if smoother is None:
             smoother = Smoother(basis, learn_sizes(equations, basis.groups))
             if len(self._smoothers) < MOST_REMEMBERED_FOLDS:
@@ -219,9 +220,10 @@ def _earned_pairs(whole: Examples, additive: SplineBasis) -> tuple[tuple[int, in
     most = min(MOST_PAIRS, len(whole.y) // ROWS_PER_PAIR)
     if len(whole.columns) < 2 or not most:
         return ()
-    table = whole.design(additive).table(whole.rows) * np.sqrt(whole.weight)[:, None]
-    equations = NormalEquations.of(Summary(table, len(table)))
-    beta = equations.path(learn_sizes(equations, additive.groups), np.ones(1))[:, 0]
-    log_p = pair_log_p_values(whole.x, whole.columns, whole.y, table[:, -1] - table[:, :-1] @ beta)
+    sample = replace(whole, part=whole.part.subset(whole.rows))
+    equations = normal_equations(sample, SplineSummary.of(sample, additive))
+    betas = equations.path(learn_sizes(equations, additive.groups), np.ones(1))
+    fitted = SplinePredictor([(additive, betas)]).predict(whole.x)[0]
+    log_p = pair_log_p_values(whole.x, whole.columns, whole.y, (whole.y - fitted) * np.sqrt(whole.weight))
     earned = sorted((pair for pair in log_p if log_p[pair] < math.log(PAIR_LEVEL)), key=log_p.__getitem__)
     return tuple(sorted(earned[:most]))

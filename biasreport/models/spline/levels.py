@@ -1,0 +1,62 @@
+"""The indicators of categories with many levels. They are nearly all 0, so they are never written out in full."""
+
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+from typing import Self
+
+import numpy as np
+
+from biasreport.data.passes import PlacedRows
+from biasreport.models.examples import Examples
+from biasreport.models.family import in_batches
+from biasreport.models.linear.design import Design
+from biasreport.models.spline.basis import SparseArray, SplineBasis
+
+
+@dataclass(frozen=True)
+class LevelSums:
+    """What a summary of the dense terms lacks: the weighted products of the sparse indicators Z."""
+
+    with_dense: np.ndarray  # ZᵀW[1, dense terms, y]
+    with_levels: SparseArray  # ZᵀWZ
+
+    @classmethod
+    def of(cls, examples: Examples, basis: SplineBasis) -> "LevelSums":
+        """Those of all the rows. One pass over the files serves every part of a pool."""
+        part, pool, design = examples.part, examples.part.pool, examples.design(basis.dense)
+        if len(part.sample) == part.count:
+            return _sums(design, basis, pool.weight_unit, part.sample)
+        task = partial(_sums_by_unit, design, basis, pool.weight_unit, pool.counts > 0)
+        by_unit = pool.remembered(examples.design(basis), partial(pool.run, task, _merged, "Summarising"))
+        return reduce(add, (sums for unit, sums in sorted(by_unit.items()) if part.units[unit]))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.with_dense + other.with_dense, self.with_levels + other.with_levels)
+
+    def added_squares(self, dense_betas: np.ndarray, level_betas: np.ndarray) -> np.ndarray:
+        """For each model, what its levels' effects add to the sum of squared errors of its dense terms."""
+        errors_by_level = self.with_dense[:, :-1] @ dense_betas - self.with_dense[:, -1:]
+        return np.einsum("ij,ij->j", level_betas, 2 * errors_by_level + self.with_levels @ level_betas)
+
+
+def _sums(design: Design, basis: SplineBasis, weight_unit: float, rows: PlacedRows) -> LevelSums:
+    def of_batch(some: PlacedRows) -> LevelSums:
+        indicators = basis.sparse_values(design.encoder.encode(some.x))
+        weighted = (indicators * some.weights(weight_unit)).tocsr()
+        return LevelSums(weighted @ design.table(some), weighted @ indicators.T)
+
+    return reduce(add, (of_batch(rows.take(some)) for some in in_batches(len(rows), design.basis.size)))
+
+
+def _sums_by_unit(
+    design: Design, basis: SplineBasis, weight_unit: float, units: np.ndarray, batch: PlacedRows
+) -> dict[int, LevelSums]:
+    present = np.unique(batch.unit[units[batch.unit]]).tolist()
+    return {unit: _sums(design, basis, weight_unit, batch.take(batch.unit == unit)) for unit in present}
+
+
+def _merged(earlier: dict[int, LevelSums], later: dict[int, LevelSums]) -> dict[int, LevelSums]:
+    for unit, sums in later.items():
+        earlier[unit] = earlier[unit] + sums if unit in earlier else sums
+    return earlier
