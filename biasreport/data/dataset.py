@@ -1,6 +1,7 @@
 """A spec's data, opened, checked and split. `open_dataset` takes the rows through every stage, in order."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -91,7 +92,7 @@ class Dataset(SurveyedRows):
         """Gives the columns that would have been features, and why each is not."""
         return self.survey.columns.skipped
 
-    @property
+    @cached_property
     def gaps(self) -> dict[str, int]:
         """Tells how many gaps the used rows have, for each feature that has any."""
         kept_gaps = self.survey.counts.kept_gaps

@@ -1,5 +1,6 @@
 """Learns a transform from training rows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -43,19 +44,25 @@ class Recipe:
 
     def learn(self, ranges: Mapping[str, TrainingRange], x: np.ndarray) -> Transform:
         """The final model's transform. x holds its training rows, or a sample of them."""
-        inputs = []
-        for name in self.features:
-            seen = ranges[name]
-            if seen.feature.constant and not self.as_written:
-                continue
-            learned = self._category(seen) if seen.feature.levels else self._number(seen, x[seen.position])
-            if not learned.levels or len(level_names(learned)) > 1:
-                inputs.append(learned)
+        taken = [ranges[name] for name in self.features if self.as_written or not ranges[name].feature.constant]
+        learned = [self._category(seen) if seen.feature.levels else self._number(seen) for seen in taken]
+        inputs = [each for each in learned if not each.levels or len(level_names(each)) > 1]
+        filled = [n for n, each in enumerate(inputs) if self._is_filled(ranges[each.name])]
+        medians = _medians(_sorted_values([inputs[n] for n in filled], ranges, x))
+        for n, median in zip(filled, medians, strict=True):
+            changes = {"fill": self._fill(inputs[n], median), "marks_gaps": ranges[inputs[n].name].has_gaps}
+            inputs[n] = inputs[n].model_copy(update=changes)
         return Transform(inputs=tuple(inputs), fills_gaps=self.fills_gaps)
 
     def relearn(self, final: Transform, ranges: Mapping[str, TrainingRange], x: np.ndarray) -> Transform:
         """A fold's transform: it has the same columns, but fills and bounds from its own training rows x."""
-        inputs = tuple(self._relearned(each, ranges[each.name], x) for each in final.inputs)
+        numbers = [each for each in final.inputs if not each.levels and (each.marks_gaps or each.bounds)]
+        values = _sorted_values(numbers, ranges, x)
+        relearned = {
+            each.name: self._relearned(each, median, span)
+            for each, median, span in zip(numbers, _medians(values), _widened_spans(values), strict=True)
+        }
+        inputs = tuple(relearned.get(each.name, each) for each in final.inputs)
         return final if inputs == final.inputs else final.model_copy(update={"inputs": inputs})
 
     def _category(self, seen: TrainingRange) -> Input:
@@ -72,33 +79,49 @@ class Recipe:
         )
         return category.model_copy(update={"fill": float(len(level_names(category)) - 1 if seen.has_gaps else 0)})
 
-    def _number(self, seen: TrainingRange, values: np.ndarray) -> Input:
-        number = Input(name=seen.feature.name, log=seen.feature.name in self.logs and not self.as_written)
-        low, high = logged(number, np.array([seen.low, seen.high])).tolist()
-        low, high = self.privacy.widened(low, high)
-        number = number.model_copy(update={"low": low, "high": high, "bounds": (low, high) if self.clamps else None})
-        if not self.fills_gaps or (seen.has_gaps and self.keeps_gaps):
-            return number
-        return number.model_copy(update={"fill": self._median(number, values), "marks_gaps": seen.has_gaps})
+    def _number(self, seen: TrainingRange) -> Input:
+        log = seen.feature.name in self.logs and not self.as_written
+        span = np.log(np.maximum([seen.low, seen.high], 0)) if log else (seen.low, seen.high)
+        low, high = self.privacy.widened(*map(float, span))
+        return Input(name=seen.feature.name, log=log, low=low, high=high, bounds=(low, high) if self.clamps else None)
 
-    def _relearned(self, final: Input, seen: TrainingRange, x: np.ndarray) -> Input:
-        values = x[seen.position]
-        if final.levels or np.isnan(values).all():
+    def _is_filled(self, seen: TrainingRange) -> bool:
+        return self.fills_gaps and not seen.feature.levels and not (seen.has_gaps and self.keeps_gaps)
+
+    def _fill(self, number: Input, median: float) -> float:
+        return float(self.privacy.rounded(number.low if math.isnan(median) else median, number.low, number.high))
+
+    def _relearned(self, final: Input, median: float, span: list[float]) -> Input:
+        if math.isnan(median):  # these rows have only gaps
             return final
         if final.marks_gaps:
-            final = final.model_copy(update={"fill": self._median(final, values)})
-        if final.bounds:
-            distinct = np.unique(logged(final, values[~np.isnan(values)]))
-            margin = (distinct[-1] - distinct[0]) * (MARGIN_SHARE + MARGIN_GAPS / len(distinct))
-            low, high = max(distinct[0] - margin, final.low), min(distinct[-1] + margin, final.high)
-            if low < high:
-                final = final.model_copy(update={"bounds": (float(low), float(high))})
+            final = final.model_copy(update={"fill": self._fill(final, median)})
+        low, high = max(span[0], final.low), min(span[1], final.high)
+        if final.bounds and low < high and (low, high) != final.bounds:
+            final = final.model_copy(update={"bounds": (low, high)})
         return final
 
-    def _median(self, number: Input, values: np.ndarray) -> float:
-        present = logged(number, values[~np.isnan(values)])
-        median = float(np.median(present)) if len(present) else number.low
-        return float(self.privacy.rounded(median, number.low, number.high))
+
+def _sorted_values(numbers: list[Input], ranges: Mapping[str, TrainingRange], x: np.ndarray) -> np.ndarray:
+    """A row for each of these, after any logarithm, and with its gaps last."""
+    values = x[[ranges[each.name].position for each in numbers]]
+    logs = [n for n, each in enumerate(numbers) if each.log]
+    values[logs] = np.log(np.maximum(values[logs], 0))
+    return np.sort(values, axis=1)
+
+
+def _medians(values: np.ndarray) -> list[float]:
+    """Of sorted rows. That of a row of gaps is NaN."""
+    present = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
+    return np.take_along_axis(values, np.hstack([(present - 1) // 2, present // 2]), axis=1).mean(axis=1).tolist()
+
+
+def _widened_spans(values: np.ndarray) -> list[list[float]]:
+    """The ends of each sorted row, with a margin."""
+    low, high = values[:, 0], np.fmax.reduce(values, axis=1)
+    distinct = 1 + np.count_nonzero(values[:, 1:] > values[:, :-1], axis=1)
+    margin = (high - low) * (MARGIN_SHARE + MARGIN_GAPS / distinct)
+    return np.column_stack([low - margin, high + margin]).tolist()
 
 
 def simplified(transform: Transform, ranges: Mapping[str, TrainingRange]) -> Transform:

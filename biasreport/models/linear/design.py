@@ -57,11 +57,16 @@ def power_of_two(size: np.ndarray | float) -> np.ndarray:
     return np.ldexp(1.0, np.frexp(size)[1])
 
 
-def centre_of(values: np.ndarray) -> float:
-    """The mean, with far values drawn in, and rounded to a few bits of the spread so that subtracting it is exact."""
-    low, high = np.quantile(values, [0.1, 0.9], method="nearest")
-    step = float(power_of_two(high - low)) / CENTRE_STEPS
-    if low == high or not step:
-        return float(low)
+def centres_of(columns: np.ndarray) -> np.ndarray:
+    """The means, with far values drawn in, and rounded to a few bits of the spread so that subtracting is exact."""
+    low, high = np.quantile(columns, [0.1, 0.9], axis=1, method="nearest", keepdims=True)
+    step = power_of_two(high - low) / CENTRE_STEPS
+    is_flat = (low == high) | (step == 0)
     reach = FAR_SPREADS * (high - low)
-    return round(np.mean(np.clip(values, low - reach, high + reach) / step)) * step
+    steps = np.clip(columns, low - reach, high + reach) / np.where(is_flat, 1, step)
+    return np.where(is_flat, low, np.round(steps.mean(axis=1, keepdims=True)) * step)[:, 0]
+
+
+def centre_of(values: np.ndarray) -> float:
+    """The same for one column."""
+    return float(centres_of(values[None])[0])

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from biasreport.models.examples import Examples
-from biasreport.models.linear.design import Basis, centre_of, power_of_two
+from biasreport.models.linear.design import Basis, centre_of, centres_of, power_of_two
 from biasreport.models.polynomial.terms import Terms
 from biasreport.results.families import StoredPolynomial
 from biasreport.spec.grids import MAX_DEGREE
@@ -31,15 +31,12 @@ class PolynomialBasis:
     @classmethod
     def around(cls, training: Examples, interactions: bool) -> Self:
         """Of degree 1, and centred on these rows. The centres only keep digits: they change no model."""
-        centres, scales = [], []
-        for column, values in zip(training.columns, training.x, strict=True):
-            centre = 0.0 if column.levels else centre_of(values)
-            reach = max(column.high - centre, centre - column.low)
-            centres.append(centre)
-            scales.append(1.0 if column.levels else float(power_of_two(reach)))
         indicators = tuple(column.indicators for column in training.columns)
+        low, high = np.array([(column.low, column.high) for column in training.columns]).T
+        centres = np.where(indicators, 0, centres_of(training.x))
+        scales = np.where(indicators, 1, power_of_two(np.maximum(high - centres, centres - low)))
         interactions = interactions or len(indicators) == 1
-        return cls(indicators, tuple(centres), tuple(scales), centre_of(training.y), 1, interactions)
+        return cls(indicators, tuple(centres.tolist()), tuple(scales.tolist()), centre_of(training.y), 1, interactions)
 
     @classmethod
     def load(cls, stored: StoredPolynomial, columns: Sequence[Column]) -> Self:
@@ -52,25 +49,25 @@ class PolynomialBasis:
         centres, scales = tuple(stored.centres), tuple(stored.scales)
         return cls(indicators, centres, scales, stored.target_centre, stored.degree, stored.interactions)
 
-    @property
+    @cached_property
     def terms(self) -> Terms:
         """Which products it holds."""
         return _shared_terms(self.indicators, self.degree, self.interactions)
 
-    @cached_property
+    @property
     def size(self) -> int:
         """How many terms there are, with the constant."""
-        return 1 + self.terms.count()
+        return self.terms.size
 
     @cached_property
     def variable_centres(self) -> np.ndarray:
         """The centres, with an entry for each variable."""
-        return np.repeat(self.centres, np.maximum(self.indicators, 1))
+        return np.array(self.centres)[self.terms.column_of]
 
     @cached_property
     def variable_scales(self) -> np.ndarray:
         """The scales, with an entry for each variable."""
-        return np.repeat(self.scales, np.maximum(self.indicators, 1))
+        return np.array(self.scales)[self.terms.column_of]
 
     def at(self, degree: int) -> Self:
         """The same up to another degree."""
@@ -78,14 +75,11 @@ class PolynomialBasis:
 
     def values(self, columns: np.ndarray, spare: int = 0) -> np.ndarray:
         """(columns, rows) to (size + spare, rows)."""
-        variables = np.empty((len(self.variable_centres), columns.shape[1]), columns.dtype)
-        filled = 0
-        for values, indicators, centre, scale in zip(columns, self.indicators, self.centres, self.scales, strict=True):
-            if indicators:
-                variables[filled : filled + indicators] = values == np.arange(1, indicators + 1)[:, None]
-            else:
-                variables[filled] = (values - centre) / scale
-            filled += indicators or 1
+        level = self.terms.level_of[:, None]
+        variables = columns[self.terms.column_of]
+        variables -= self.variable_centres[:, None]
+        variables /= self.variable_scales[:, None]
+        np.equal(variables, level, out=variables, where=level > 0)
         return self.terms.evaluate(variables, spare)
 
     def starts_with(self, other: Basis) -> bool:

@@ -4,7 +4,6 @@ import numpy as np
 
 from biasreport.models.polynomial.basis import PolynomialBasis
 from biasreport.models.polynomial.scaling import Scaling
-from biasreport.models.polynomial.terms import dense
 
 Wide = np.longdouble  # only a double on Windows and Apple silicon
 REFINEMENTS = 2
@@ -38,7 +37,7 @@ def covariance(basis: PolynomialBasis, uncertainty: np.ndarray, variance: float)
 
 
 def _spread(basis: PolynomialBasis, uncertainty: np.ndarray) -> np.ndarray:
-    return (dense(_to_original(basis)).astype(float) @ uncertainty).astype(Wide)
+    return (_to_original(basis).astype(float) @ uncertainty).astype(Wide)
 
 
 def _to_original(basis: PolynomialBasis) -> np.ndarray:

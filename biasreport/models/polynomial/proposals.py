@@ -166,7 +166,8 @@ class Proposals:
         terms = self._terms.count(degree)
         size = f"degree {degree} makes {terms:,} terms"
         remedy = "Lower `degree`, name fewer `features`, or set `interactions: false`"
-        if terms > MAX_TERMS:
+        is_solved_in_rows = degree <= 1 and self._is_exact and problem.rows <= MAX_TERMS
+        if terms > MAX_TERMS and not is_solved_in_rows:
             raise TooLargeError(f"{size}, over the limit of {MAX_TERMS:,}. {remedy}", ("degree",))
         if min(problem.rows, BLOCKS * terms) * terms > MAX_SUMMARY_CELLS:
             message = f"{size}; on these rows that is over the limit of 2 GiB of summaries"

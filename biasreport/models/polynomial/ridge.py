@@ -10,7 +10,6 @@ from biasreport.models.linear.summary import Summary
 from biasreport.models.polynomial.lasso import elastic_net
 from biasreport.models.polynomial.scaling import Scaling
 from biasreport.models.polynomial.spectrum import Directions, Spectrum
-from biasreport.models.polynomial.terms import dense
 
 MANY_TERMS = 40  # above this, the normal equations are tried first
 
@@ -44,7 +43,7 @@ class Ridge:
         """The careful solver."""
         scaling = self.scaling
         if scaling.intercept:
-            to_columns = (dense(scaling.powers.matrix) * scaling.gain)[:, self._active]
+            to_columns = scaling.powers.matrix[:, self._active] * scaling.gain[self._active]
             return Spectrum.of(self._columns, self._target, np.linalg.norm(self._factor[:, 1:-1], axis=0), to_columns)
         norms = np.abs(self._columns).max(0) * np.sqrt(len(self._columns))
         return Spectrum.of(self._columns, self._target, norms, np.eye(len(self._active)))
@@ -88,8 +87,8 @@ class Ridge:
                 moves = self._in_basis(self._on_columns(thetas))
                 moves[0] += shift[0] / self.rows
                 return moves
-        uncertainty = self.uncertainty(penalty)[0]
-        return uncertainty @ (uncertainty.T @ shift)
+        reached = self._with_mean(self._in_basis(self.spectrum.uncertainty(penalty)[0]))  # no target moves the rest
+        return reached @ (reached.T @ shift)
 
     @cached_property
     def _normal(self) -> NormalSolver:
@@ -136,5 +135,6 @@ class Ridge:
 
     def uncertainty(self, penalty: float) -> tuple[np.ndarray, float]:
         """L such that aᵀ(AᵀA + λD)⁻¹a = |Lᵀb|², where b is the row a in the basis; and m − trace(H)."""
-        factor, used = self.spectrum.uncertainty(penalty)
+        reached, used = self.spectrum.uncertainty(penalty)
+        factor = np.hstack([reached, self.spectrum.unseen(penalty)])
         return self._with_mean(self._in_basis(factor)), self.rows - self.scaling.intercept - used

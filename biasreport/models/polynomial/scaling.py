@@ -68,7 +68,7 @@ class Scaling:
             return self
         basis = self.basis.at(degree)
         powers = self.powers
-        size = basis.terms.count()
+        size = basis.size - 1
         powers = replace(powers, basis=basis, constant=powers.constant[:size], matrix=powers.matrix[:size, :size])
         return replace(self, basis=basis, powers=powers, gain=self.gain[:size], offset=self.offset[:size])
 

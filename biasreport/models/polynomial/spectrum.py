@@ -12,6 +12,7 @@ import scipy
 
 from biasreport.models.linear.summary import triangle
 from biasreport.models.polynomial.factorisations import accurate_svd, least_norm, pivoted_qr, solve_upper
+from biasreport.models.polynomial.terms import Matrix, dense
 
 RANK_TOLERANCE = 1e-12
 _SURELY_FULL_RANK = 1e-9
@@ -55,10 +56,10 @@ class Spectrum:
     upper: np.ndarray  # (rank, columns); triangular in the columns `basic`
     target: np.ndarray
     basic: np.ndarray
-    to_columns: np.ndarray
+    to_columns: Matrix
 
     @classmethod
-    def of(cls, columns: np.ndarray, target: np.ndarray, norms: np.ndarray, to_columns: np.ndarray) -> "Spectrum":
+    def of(cls, columns: np.ndarray, target: np.ndarray, norms: np.ndarray, to_columns: Matrix) -> "Spectrum":
         """`norms` are the sizes against which a column's remainder counts as rounding."""
         size = columns.shape[1]
         joint = triangle(np.column_stack([columns, target]))[:size]
@@ -67,7 +68,7 @@ class Spectrum:
         norms = np.where(norms > 0, norms, 1)
         even = upper / norms
         empty = cls(upper[:0], target[:0], basic[:0], to_columns)
-        if not len(upper) or not to_columns.size:
+        if not len(upper) or 0 in to_columns.shape:
             return empty
         if _is_surely_full_rank(even):
             return cls(upper, target, basic, to_columns)
@@ -77,7 +78,7 @@ class Spectrum:
         if not rank:
             return empty
         # Pivot again, with the columns that θ reaches most cheaply first: the SVD needs its rows graded.
-        weights = _grading(norms * np.abs(to_columns).max(1))
+        weights = _grading(norms * dense(abs(to_columns).max(axis=1)).ravel())
         even, target, pivots = pivoted_qr(even[:rank] * weights, target[:rank])
         return cls(even / weights * norms, target, pivots[:rank], to_columns)
 
@@ -121,18 +122,21 @@ class Spectrum:
     def _unpenalised(self) -> tuple[np.ndarray, np.ndarray]:
         if self.is_determined:
             c = solve_upper(self.upper[:, self.basic], self.target[:, None])[np.argsort(self.basic)]
-            return c, solve_upper(self.to_columns, c)
+            return c, solve_upper(dense(self.to_columns), c)
         theta = least_norm(self.upper @ self.to_columns, self.target)
         return self._columns_for(self.target[:, None], theta), theta
 
     def uncertainty(self, penalty: float) -> tuple[np.ndarray, float]:
-        """L with LLᵀ = (AᵀA + λ)⁻¹ in terms of c, and trace(H). At λ = 0, what no row determines is left out."""
+        """L with LLᵀ = (AᵀA + λ)⁻¹ in terms of c, along the directions that the rows reach; and trace(H)."""
         if not penalty and self.is_determined:
             return solve_upper(self.upper[:, self.basic], np.eye(self.rank))[np.argsort(self.basic)], self.rank
         directions = self.directions(penalty)
         kept = directions.kept(np.array([penalty]))[:, 0]
-        parts = [directions.whitened * np.sqrt(kept)]
-        if penalty and self.rank < len(directions.theta):
-            unseen = np.linalg.qr(directions.theta, mode="complete")[0][:, self.rank :]
-            parts.append(self.to_columns @ unseen / np.sqrt(penalty))
-        return np.hstack(parts), float(kept.sum())
+        return directions.whitened * np.sqrt(kept), float(kept.sum())
+
+    def unseen(self, penalty: float) -> np.ndarray:
+        """The rest of that L, which only the penalty settles. At λ = 0 it is left out."""
+        if not penalty or self.rank == self.to_columns.shape[1]:
+            return np.zeros((self.to_columns.shape[0], 0))
+        others = np.linalg.qr(self.directions(penalty).theta, mode="complete")[0][:, self.rank :]
+        return self.to_columns @ others / np.sqrt(penalty)

@@ -45,9 +45,24 @@ class Terms:
         return sum(by_degree) - 1
 
     @cached_property
-    def is_numeric(self) -> list[bool]:
+    def size(self) -> int:
+        """How many terms there are, with the constant."""
+        return 1 + self.count()
+
+    @cached_property
+    def column_of(self) -> np.ndarray:
+        """For each variable, the column that it comes from."""
+        return np.repeat(np.arange(len(self.indicators)), np.maximum(self.indicators, 1))
+
+    @cached_property
+    def level_of(self) -> np.ndarray:
+        """For each variable, the level that it indicates, or 0 for a number."""
+        return np.array([level for count in self.indicators for level in range(1, count + 1) or [0]])
+
+    @cached_property
+    def is_numeric(self) -> np.ndarray:
         """For each variable, whether it is a number."""
-        return [not indicators for indicators in self.indicators for _ in range(indicators or 1)]
+        return self.level_of == 0
 
     @property
     def factors(self) -> list[Term]:
