@@ -99,14 +99,15 @@ class SplineBasis:
     @cached_property
     def dense(self) -> "SplineBasis":
         """The same without those."""
-        return replace(self, left_out=self.sparse_columns)
+        return replace(self, left_out=self.sparse_columns) if self.sparse_columns else self
 
     @cached_property
     def is_sparse(self) -> np.ndarray:
         """For each term, with the constant, whether it is one of their indicators."""
-        counts = [(count or 1) + len(part.knots) for count, part in zip(self.indicators, self.parts, strict=True)]
-        of_columns = np.repeat(np.isin(np.arange(len(counts)), self.sparse_columns), counts)
-        return np.pad(of_columns, (1, self.size - 1 - len(of_columns)))
+        is_sparse = np.zeros(self.size, bool)
+        for column in self.sparse_columns:
+            is_sparse[self._starts[column] : self._starts[column + 1]] = True
+        return is_sparse
 
     @property
     def largest_category(self) -> slice:
@@ -143,23 +144,23 @@ class SplineBasis:
 
     def values(self, columns: np.ndarray, spare: int = 0) -> np.ndarray:
         """(columns, rows) to (size + spare, rows)."""
-        rows = columns.shape[1]
-        blocks = [np.ones((1, rows))]
-        shapes = []  # what each column brings to a pair
-        for column, (values, indicators, part) in enumerate(zip(columns, self.indicators, self.parts, strict=True)):
-            if column in self.left_out:
-                blocks.append(np.empty((0, rows)))
-            elif indicators:
-                blocks.append(values == np.arange(1, indicators + 1)[:, None])
-            else:
-                blocks.append((values[None] - part.centre) / part.scale)
-            if part.knots:
-                blocks.append(waves(part.knots, values))
-            shapes.append(blocks[-1])
+        values = np.empty((self.size + spare, columns.shape[1]))
+        values[0] = 1
+        starts, numbers = self._starts, self._numbers
+        values[starts[numbers]] = (columns[numbers] - self._centres) / self._scales
+        for column in self._categories:
+            values[starts[column] : starts[column + 1]] = (
+                columns[column] == np.arange(1, self.indicators[column] + 1)[:, None]
+            )
+        for curved, knots in self._curves:
+            values[starts[curved, None] + np.arange(1, knots.shape[1] + 1)] = waves(knots, columns[curved])
+        filled = starts[-1]
         for pair in self.pairs:
-            first, second = (shapes[n][: len(self.pair_sizes(n, other))] for n, other in (pair, pair[::-1]))
-            blocks.append((first[:, None] * second).reshape(len(first) * len(second), rows))
-        return np.vstack([*blocks, np.empty((spare, rows))])
+            first, second = (values[self._paired_terms(column, other)] for column, other in (pair, pair[::-1]))
+            count = len(first) * len(second)
+            values[filled : filled + count] = (first[:, None] * second).reshape(count, columns.shape[1])
+            filled += count
+        return values
 
     def starts_with(self, other: Basis) -> bool:
         """Only itself: other knots make other functions."""
@@ -173,29 +174,70 @@ class SplineBasis:
         most = PAIR_WAVES if self.parts[other].knots else MOST_PAIR_TERMS // (self.indicators[other] or 1)
         return _wave_sizes(min(knots, most))
 
+    def _paired_terms(self, column: int, other: int) -> np.ndarray:
+        """A curve brings its waves to a pair, and not its line."""
+        return self._starts[column] + bool(self.parts[column].knots) + np.arange(len(self.pair_sizes(column, other)))
 
-def waves(knots: Sequence[float], x: np.ndarray) -> np.ndarray:
-    """As many waves as there are knots, as (waves, rows). They are flat beyond the outer knots."""
-    return _cosines(len(knots)) @ b_splines(knots, x)
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        """Each column's first term, and then that of the pairs."""
+        counts = np.array(
+            [(count or 1) + len(part.knots) for count, part in zip(self.indicators, self.parts, strict=True)]
+        )
+        counts[list(self.left_out)] = 0
+        return np.cumsum([1, *counts])
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return np.flatnonzero(np.equal(self.indicators, 0))
+
+    @cached_property
+    def _categories(self) -> list[int]:
+        return [column for column, count in enumerate(self.indicators) if count and column not in self.left_out]
+
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        return np.array([self.parts[column].centre for column in self._numbers])[:, None]
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        return np.array([self.parts[column].scale for column in self._numbers])[:, None]
+
+    @cached_property
+    def _curves(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Columns with equally many knots, which are computed together; and those knots, as (columns, knots)."""
+        counts = np.array([len(part.knots) for part in self.parts])
+        alike = [np.flatnonzero(counts == count) for count in np.unique(counts[counts > 0])]
+        return [(curved, np.array([self.parts[column].knots for column in curved])) for curved in alike]
 
 
-def b_splines(knots: Sequence[float], x: np.ndarray) -> np.ndarray:
-    """The cubic B-splines on these knots, as (knots + 2, rows), by de Boor's recursion on the four that are not 0."""
-    padded = np.pad(knots, CUBIC, mode="edge")
-    x = np.clip(x, knots[0], knots[-1])
-    interval = np.searchsorted(knots[1:-1], x, side="right")
-    behind = [x - padded[interval + CUBIC - n] for n in range(CUBIC)]
-    ahead = [padded[interval + CUBIC + 1 + n] - x for n in range(CUBIC)]
-    nonzero = [np.ones(len(x))]
+def waves(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """As many waves as there are knots, as (columns, waves, rows). They are flat beyond the outer knots."""
+    return _cosines(knots.shape[1]) @ b_splines(knots, x)
+
+
+def b_splines(knots: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The cubic B-splines as (columns, knots + 2, rows), by de Boor's recursion on the four that are not 0.
+
+    `knots` is (columns, knots), and x is (columns, rows).
+    """
+    padded = np.pad(knots, ((0, 0), (CUBIC, CUBIC)), mode="edge")
+    x = np.clip(x, knots[:, :1], knots[:, -1:])
+    interval = (x[:, None] >= knots[:, 1:-1, None]).sum(axis=1)
+    left_knot = interval + CUBIC + padded.shape[1] * np.arange(len(x))[:, None]  # its place in all of `padded`
+    behind = [x - padded.take(left_knot - n) for n in range(CUBIC)]
+    ahead = [padded.take(left_knot + 1 + n) - x for n in range(CUBIC)]
+    nonzero = [np.ones(x.shape)]
     for degree in range(1, CUBIC + 1):
-        raised = [np.zeros(len(x))]
+        raised = [np.zeros(x.shape)]
         for n, value in enumerate(nonzero):
             share = value / (ahead[n] + behind[degree - 1 - n])
             raised[n] += ahead[n] * share
             raised.append(behind[degree - 1 - n] * share)
         nonzero = raised
-    splines = np.zeros((len(knots) + CUBIC - 1, len(x)))
-    splines[interval + np.arange(CUBIC + 1)[:, None], np.arange(len(x))] = nonzero
+    splines = np.zeros((len(x), knots.shape[1] + CUBIC - 1, x.shape[1]))
+    for n, value in enumerate(nonzero):
+        np.put_along_axis(splines, interval[:, None] + n, value[:, None], axis=1)
     return splines
 
 
@@ -205,5 +247,6 @@ def _cosines(knots: int) -> np.ndarray:
     return np.cos(np.pi * np.outer(np.arange(1, knots + 1), (np.arange(splines) + 0.5) / splines))
 
 
+@lru_cache(maxsize=MAX_KNOTS)
 def _wave_sizes(count: int) -> np.ndarray:
     return np.arange(1, count + 1) ** -DECAY

@@ -76,7 +76,7 @@ class _ColumnShapes:
         pieces: list[Piece] = []
         for left, right in pairwise(knots):
             places = left + NODES * (right - left)
-            values = weights @ waves(knots, places)[: len(weights)]
+            values = weights @ waves(np.array([knots]), places[None])[0, : len(weights)]
             values += line * (places - self.part.centre) / self.part.scale
             shares = np.linalg.solve(np.vander((places - left) / (right - left), increasing=True), values)
             constant, *rest = shares / (right - left) ** np.arange(CUBIC + 1)

@@ -12,7 +12,7 @@ from biasreport.formulas.tree import Expression
 from biasreport.models.examples import Examples
 from biasreport.models.family import MOST_REMEMBERED_FOLDS, Family, Final, Fits, Predictor, Problem
 from biasreport.models.grid import Grid, Setting, combinations, grouped_by
-from biasreport.models.linear.design import centre_of
+from biasreport.models.linear.design import centre_of, centres_of
 from biasreport.models.linear.predictor import packed, target_changes
 from biasreport.models.residual_structure import pair_log_p_values
 from biasreport.models.shape_check import misses_shape
@@ -192,8 +192,8 @@ class SplineFamily(Family):
         return replace(self._without_pairs(whole, knots), pairs=pairs)
 
     def _without_pairs(self, whole: Examples, knots: int) -> SplineBasis:
-        pairs = zip(whole.columns, whole.x, strict=True)
-        parts = tuple(_part(column, values, knots, self.problem.privacy) for column, values in pairs)
+        described = zip(whole.columns, whole.x, centres_of(whole.x), strict=True)
+        parts = tuple(_part(*each, knots, self.problem.privacy) for each in described)
         return SplineBasis(tuple(column.indicators for column in whole.columns), parts, (), self._target_centre)
 
 
@@ -201,15 +201,17 @@ def _distinct_numbers(column: Column, values: np.ndarray) -> int:
     return 0 if column.levels else len(np.unique(values))
 
 
-def _part(column: Column, values: np.ndarray, knots: int, privacy: Privacy) -> SplinePart:
+def _part(column: Column, values: np.ndarray, centre: float, knots: int, privacy: Privacy) -> SplinePart:
     """Knots are evenly spread over the distinct values, so that a value that many rows share takes only one."""
     span = column.high - column.low
     if column.levels or not span:
         return SplinePart()
     distinct = np.unique(values)
-    inner = np.quantile(distinct, np.linspace(0, 1, min(knots, len(distinct)))[1:-1])
+    inner = np.interp(
+        np.linspace(0, len(distinct) - 1, min(knots, len(distinct)))[1:-1], np.arange(len(distinct)), distinct
+    )
     inner = privacy.rounded(inner, column.low, column.high, PRIVATE_DIGITS)
-    centre = float(privacy.rounded(centre_of(values), column.low, column.high, PRIVATE_DIGITS))
+    centre = float(privacy.rounded(centre, column.low, column.high, PRIVATE_DIGITS))
     placed = np.unique([column.low, *inner[(column.low < inner) & (inner < column.high)], column.high])
     scale = span * (float(np.std((values - centre) / span)) or 1)
     return SplinePart(centre=centre, scale=scale, knots=tuple(placed.tolist()) if len(distinct) > 2 else ())

@@ -15,7 +15,7 @@ def test_b_splines_are_those_of_scipy(count):
     knots = np.cumsum(rng.lognormal(0, 3, count))
     x = np.append(knots, rng.uniform(knots[0], knots[-1], 200))
     expected = BSpline.design_matrix(x, np.pad(knots, 3, mode="edge"), 3).toarray()
-    assert approx(expected, abs=1e-12) == b_splines(knots, x).T
+    assert approx(expected, abs=1e-12) == b_splines(np.array([knots]), x[None])[0].T
 
 
 def test_one_curve_goes_on_straight_and_several_go_on_flat():
