@@ -79,6 +79,8 @@ def as_arrow(data: Any) -> pa.Table:
             return _from_mapping(data)
         if is_frame_of("pandas", data):
             return _from_pandas(data)
+        if is_frame_of("polars", data):
+            return _from_columns([(column.name, column) for column in data.get_columns()])
         if hasattr(data, "__arrow_c_stream__"):
             return pa.RecordBatchReader.from_stream(data).read_all()
         raise TypeError(f"it is a {type(data).__name__}. Give a pandas, polars or Arrow table, or a dict of arrays")
@@ -117,9 +119,9 @@ def _column(name: Any, values: Any) -> pa.Array | pa.ChunkedArray:
         raise ValueError(f"{name} is not a column. Give it as a list or an array of one dimension")
     if type(values) is np.ndarray and values.dtype == np.float64:
         return number_cells(values)
-    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):  # a polars Series keeps its type
-        return pa.chunked_array(values)
     try:
+        if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):  # a polars Series keeps its type
+            return pa.chunked_array(values)
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):
         cells = _from_objects(values)
@@ -127,7 +129,7 @@ def _column(name: Any, values: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _from_objects(values: Any) -> pa.Array:
-    """What Arrow has no type for, such as numbers among words, is read as the cells of a CSV file are."""
+    """What Arrow has no type for, such as numbers among words or of 128 bits, is read like cells of a CSV file."""
     if any(isinstance(value, complex | np.complexfloating) for value in values):
         return pa.nulls(len(values), COMPLEX)
     starts = (getattr(value, "start_time", value) for value in values)  # of a pandas Period

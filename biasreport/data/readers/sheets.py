@@ -13,6 +13,7 @@ from biasreport.data.columns.spelling import UNCALCULATED
 from biasreport.data.readers.delimited import SAMPLE_LINES, read_text
 from biasreport.data.readers.shape import FEWEST_ROWS, cell_kind
 from biasreport.data.readers.sheet_marks import Place, SheetMarks, read_marks
+from biasreport.data.readers.sheet_signs import negative_numbers
 from biasreport.data.readers.sheet_text import sheet_as_text
 from biasreport.data.readers.table import BYTES_A_CELL, ReadingNote, Table
 from biasreport.data.readers.text_chunks import TextSource
@@ -98,6 +99,8 @@ def _load(book: CalamineWorkbook, path: Path, name: str) -> Sheet:
         marks = reading_marks.result()
     if marks is None:
         marks = SheetMarks(merged=book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges)
+        if any(isinstance(cell, time) for row in rows for cell in row):
+            marks.negative = negative_numbers(path, name)
     if marks.uncalculated:
         _extend(rows, marks.uncalculated)
     for row, column in marks.uncalculated:

@@ -55,6 +55,7 @@ TABLES = {
     "polars": lambda: pl.DataFrame(COLUMNS),
     "polars categorical": lambda: pl.DataFrame(COLUMNS).cast({"kind": pl.Categorical, "day": pl.Datetime}),
     "polars enum": lambda: pl.DataFrame(COLUMNS).cast({"kind": pl.Enum(["r", "q", "p", "unused"])}),
+    "polars of 128 bits": lambda: pl.DataFrame(COLUMNS).cast({"count": pl.Int128}),
     "decimals": lambda: COLUMNS | {"y": [Decimal(n) / 4 for n in range(40)]},
     "mixed": lambda: pd.DataFrame(COLUMNS | {"count": ["n/a" if n % 7 == 0 else n for n in range(40)]}),
 }

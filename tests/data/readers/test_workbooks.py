@@ -1,5 +1,8 @@
 """What a sheet shows its user is what is read."""
 
+import shutil
+import struct
+import subprocess
 import zipfile
 from datetime import date, time, timedelta
 
@@ -76,6 +79,59 @@ def test_times_past_a_day(number_format, epoch, days):
     for (cell,) in book.active.iter_rows(min_row=2, max_col=1):
         cell.number_format = number_format
     assert read(book).columns["x"] == approx(days)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice writes the file")
+def test_negative_times_in_xls(tmp_path):
+    days = [-1.25, -0.25, 0.25, 1.25]
+    book = book_of([["x", "y"], *[[each, -1] for each in days]])
+    book.epoch = CALENDAR_MAC_1904
+    for (cell,) in book.active.iter_rows(min_row=2, max_col=1):
+        cell.number_format = "h:mm"
+    book.save("book.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(
+        ["soffice", profile, "--headless", "--convert-to", "xls", "book.xlsx"], check=True, capture_output=True
+    )
+    assert read_file("book.xls").columns == {"x": days, "y": [-1] * 4}
+
+
+def save_xlsb(counts_from_1904, days):
+    """Saves book.xlsb with the fewest records that a reader needs: a column of times, beside one of numbers."""
+
+    def record(kind, content=b""):
+        return bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + bytes([len(content)]) + content
+
+    def text(words):
+        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+    def row(n, day):
+        cells = record(5, struct.pack("<IId", 0, 1, day)) + record(5, struct.pack("<IId", 1, 0, n))
+        return record(0, struct.pack("<I", n) + bytes(13)) + cells
+
+    h_mm = 20
+    formats = b"".join(record(47, struct.pack("<HH", 0, each) + bytes(12)) for each in (0, h_mm))
+    sheets = record(143) + record(156, bytes(8) + text("r1") + text("Data")) + record(144)
+    size = record(148, struct.pack("<4I", 0, len(days) - 1, 0, 1))
+    rows = b"".join(row(n, day) for n, day in enumerate(days))
+    link = '<Relationship Id="r1" Target="worksheets/s.bin"/>'
+    members = {
+        "xl/workbook.bin": record(131) + record(153, bytes([counts_from_1904]) + bytes(11)) + sheets + record(132),
+        "xl/_rels/workbook.bin.rels": f"<Relationships>{link}</Relationships>",
+        "xl/styles.bin": record(617, struct.pack("<I", 2)) + formats,
+        "xl/worksheets/s.bin": record(129) + size + record(145) + rows + record(146) + record(130),
+    }
+    with zipfile.ZipFile("book.xlsb", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_times_in_xlsb_are_refused_where_they_may_be_negative():
+    save_xlsb(False, [0.125, 0.25, 0.5, 0.75])
+    assert next(iter(read_file("book.xlsb", ()).columns.values())) == [0.125, 0.25, 0.5, 0.75]
+    save_xlsb(True, [0.125, -0.25, 0.5, 0.75])
+    with pytest.raises(biasreport.InputError, match="Save it as xlsx"):
+        read_file("book.xlsb", ())
 
 
 @pytest.mark.parametrize("epoch, year", [(CALENDAR_WINDOWS_1900, 1904), (CALENDAR_MAC_1904, 2024)])
