@@ -132,7 +132,7 @@ class Part:
         if self.listed is None:
             return self.pool.summaries(design).merge(self.units, self.count, weighted)
         own = BlockSummaries.of_rows(design, self.sample, self.pool.weight_unit)
-        return Summary(own.weighted if weighted else own.unweighted, self.count)
+        return own.merge(None, self.count, weighted)
 
     def _own(self, rows: PlacedRows) -> PlacedRows:
         return rows.take(self.units[rows.unit]) if self.listed is None else self.listed

@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from biasreport import InputError
 from biasreport.data import profile
+from biasreport.models.linear import blocks
 from biasreport.models.polynomial import proposals
 from biasreport.models.spline import basis
 from biasreport.selection import ladder, steps
@@ -71,3 +72,14 @@ def test_sparse_levels_are_summed_over_all_rows_of_a_large_table(monkeypatch):
     monkeypatch.setattr(splits, "MOST_ROWS_IN_MEMORY", 0)
     monkeypatch.setattr(profile, "FEW_ROWS", 1000)
     assert costs(run(data, experiment, dataset=dataset)) == pytest.approx(costs(in_memory), rel=1e-6)
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_polynomial_on_a_sparse_table_is_that_on_the_dense_one(monkeypatch, repeated):
+    data = shops(1500) | {"w": np.random.default_rng(1).uniform(1, 3, 1500)}
+    data["again"] = 2 * data["x"]  # with it, Cholesky is not safe
+    experiment = {"features": ["x", "shop", *["again"] * repeated], "degree": [1, 2], "lambda": [0.1, 10]}
+    keys = {"dataset": {"weights": "w", "features": ["x"]}}
+    sparse = run(data, experiment, **keys)
+    monkeypatch.setattr(blocks, "MANY_COLUMNS", 10_000)
+    assert costs(sparse) == pytest.approx(costs(run(data, experiment, **keys)), rel=1e-8)

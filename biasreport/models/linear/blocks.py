@@ -6,10 +6,21 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import scipy
 
 from biasreport.data.passes import PlacedRows
 from biasreport.models.linear.design import Design
-from biasreport.models.linear.summary import Summary, compact, triangle
+from biasreport.models.linear.summary import (
+    MANY_COLUMNS,
+    PROBED_ROWS,
+    SparseArray,
+    Summary,
+    as_sparse,
+    compact,
+    dense_factor,
+    is_sparse,
+    triangle,
+)
 
 CACHED_CELLS = 2**18  # a table of this size stays in the processor's cache
 FEWEST_ROWS_PER_COLUMN = 12  # in one step, so that shrinking it is worth while
@@ -21,14 +32,14 @@ class BlockSummaries:
     """The factors of all blocks, stacked. For rows that are in memory, these are the rows themselves."""
 
     design: Design
-    weighted: np.ndarray
-    unweighted: np.ndarray  # the same array, if there are no weights
+    weighted: np.ndarray | SparseArray
+    unweighted: np.ndarray | SparseArray  # the same array, if there are no weights
     unit: np.ndarray  # for each row of the factors
 
     @classmethod
     def of_rows(cls, design: Design, rows: PlacedRows, weight_unit: float) -> Self:
         """With each row as a block of its own."""
-        table = np.ascontiguousarray(design.table(rows))
+        table = _table_to_keep(design, rows)
         return cls(design, _weighted(table, rows, weight_unit), table, rows.unit)
 
     def narrowed(self, design: Design) -> Self:
@@ -40,11 +51,11 @@ class BlockSummaries:
         unweighted = weighted if self.unweighted is self.weighted else self.unweighted[:, columns]
         return replace(self, design=design, weighted=weighted, unweighted=unweighted)
 
-    def merge(self, units: np.ndarray, rows: int, weighted: bool) -> Summary:
-        """The summary of these units, which have this many rows."""
+    def merge(self, units: np.ndarray | None, rows: int, weighted: bool) -> Summary:
+        """The summary of these units, or of all, which have this many rows."""
         factor = self.weighted if weighted else self.unweighted
-        chosen = units[self.unit]
-        return Summary(factor if chosen.all() else factor[chosen], rows)
+        own = factor if units is None or units[self.unit].all() else factor[units[self.unit]]
+        return Summary(own if isinstance(own, np.ndarray) else dense_factor(own), rows)
 
 
 @dataclass(frozen=True)
@@ -95,5 +106,19 @@ def summarise(design: Design, units: np.ndarray, weight_unit: float, batch: Plac
     return summaries
 
 
-def _weighted(table: np.ndarray, rows: PlacedRows, weight_unit: float) -> np.ndarray:
-    return table if rows.weight is None else table * np.sqrt(rows.weights(weight_unit))[:, None]
+def _table_to_keep(design: Design, rows: PlacedRows) -> np.ndarray | SparseArray:
+    """One that is tall and nearly all zeros is made a little at a time, and kept sparse."""
+    size = design.basis.size
+    is_large = MANY_COLUMNS < size < len(rows) / 2
+    if not is_large or not is_sparse(design.table(rows.take(slice(None, None, len(rows) // PROBED_ROWS)))):
+        return np.ascontiguousarray(design.table(rows))
+    step = CACHED_CELLS // size
+    batches = (rows.take(slice(first, first + step)) for first in range(0, len(rows), step))
+    return scipy.sparse.vstack([as_sparse(design.table(batch).T).T for batch in batches], format="csr")
+
+
+def _weighted(table: np.ndarray | SparseArray, rows: PlacedRows, weight_unit: float) -> np.ndarray | SparseArray:
+    if rows.weight is None:
+        return table
+    weighted = table * np.sqrt(rows.weights(weight_unit))[:, None]
+    return weighted if isinstance(weighted, np.ndarray) else weighted.tocsr()

@@ -5,7 +5,7 @@ So any matrix with the same FᵀF stands for those rows: summaries merge by stac
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -18,6 +18,8 @@ SPARSE_SHARE = 0.06  # of the cells are not zero
 PROBED_ROWS = 50
 BLOCK_SIZE = 32  # of LAPACK's work arrays
 
+SparseArray = Any  # of SciPy
+
 
 def is_sparse(matrix: np.ndarray) -> bool:
     """Whether it is wide and nearly all zeros, as the indicators of many levels are."""
@@ -27,13 +29,29 @@ def is_sparse(matrix: np.ndarray) -> bool:
     return bool(np.count_nonzero(some) < SPARSE_SHARE * some.size)
 
 
-def gram_of(matrix: np.ndarray) -> np.ndarray:
-    """The products of its columns, matrixᵀmatrix."""
-    if not is_sparse(matrix):
-        return matrix.T @ matrix
+def as_sparse(matrix: np.ndarray) -> SparseArray:
+    """The same matrix. SciPy's own conversion takes several times as long."""
     rows, columns = np.divmod(np.flatnonzero(matrix != 0), matrix.shape[1])
-    sparse = scipy.sparse.csr_array((matrix[rows, columns], (rows, columns)), matrix.shape)
+    return scipy.sparse.csr_array((matrix[rows, columns], (rows, columns)), matrix.shape)
+
+
+def gram_of(matrix: np.ndarray | SparseArray) -> np.ndarray:
+    """The products of its columns, matrixᵀmatrix."""
+    if isinstance(matrix, np.ndarray) and not is_sparse(matrix):
+        return matrix.T @ matrix
+    sparse = as_sparse(matrix) if isinstance(matrix, np.ndarray) else matrix
     return (sparse.T @ sparse).toarray()
+
+
+def dense_factor(table: SparseArray) -> np.ndarray:
+    """A dense matrix that stands for a sparse table, which is never written out whole if it is tall."""
+    rows, columns = table.shape
+    if rows >= 2 * columns and (upper := _safe_cholesky(table)) is not None:
+        return upper
+    factor = np.zeros((0, columns))
+    for first in range(0, rows, 2 * columns):
+        factor = np.vstack([compact(factor), table[first : first + 2 * columns].toarray()])
+    return compact(factor)
 
 
 def triangle(matrix: np.ndarray) -> np.ndarray:
@@ -47,12 +65,12 @@ def triangle(matrix: np.ndarray) -> np.ndarray:
     return upper_part(packed[:columns])
 
 
-def _safe_cholesky(matrix: np.ndarray) -> np.ndarray | None:
+def _safe_cholesky(matrix: np.ndarray | SparseArray) -> np.ndarray | None:
     lapack = scipy.linalg.lapack
     gram = gram_of(matrix)
     norms = np.sqrt(gram.diagonal())
     empty = np.flatnonzero(norms == 0)  # as for a level that these rows lack
-    if matrix[:, empty].any():  # their squares underflowed
+    if abs(matrix[:, empty]).sum():  # their squares underflowed
         return None
     scales = np.where(norms == 0, 1, norms)
     gram /= np.outer(scales, scales)

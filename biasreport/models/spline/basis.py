@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import scipy
 
 from biasreport.models.linear.design import Basis
 from biasreport.models.linear.predictor import MOST_TERMS_WITH_UNCERTAINTY
+from biasreport.models.linear.summary import SparseArray
 from biasreport.results.families import SplinePart, StoredSpline
 from biasreport.spec.families import MAX_KNOTS
 from biasreport.transforms.encoder import Column
@@ -26,8 +27,6 @@ DECAY = 1.75  # the kth wave is expected to be smaller than the first by k to th
 PAIR_WAVES = 5  # from each of two numbers
 MOST_PAIR_TERMS = 40
 MANY_INDICATORS = 50  # of one category
-
-SparseArray = Any  # of SciPy
 
 
 class Kind(IntEnum):

@@ -11,7 +11,8 @@ from biasreport.data.passes import PlacedRows
 from biasreport.models.examples import Examples
 from biasreport.models.family import in_batches
 from biasreport.models.linear.design import Design
-from biasreport.models.spline.basis import SparseArray, SplineBasis
+from biasreport.models.linear.summary import SparseArray
+from biasreport.models.spline.basis import SplineBasis
 
 
 @dataclass(frozen=True)

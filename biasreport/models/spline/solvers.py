@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from biasreport.models.linear.normal import ShiftedCholesky
-from biasreport.models.spline.basis import SparseArray
+from biasreport.models.linear.summary import SparseArray
 
 TOLERANCE = 1e-8  # of conjugate gradients, as a share of the first residual
 MOST_ITERATIONS = 300
