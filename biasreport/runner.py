@@ -16,10 +16,12 @@ from biasreport.workers import Workers
 
 def check_spec(loaded: LoadedSpec, workers: Workers, locate: Locate | None = None) -> CheckedSpec:
     """Reads the data, and refuses what cannot be run, without fitting."""
+    locate = locate or partial(find_files, loaded.folder)
+    open_data = partial(open_dataset, locate=locate, workers=workers, table=loaded.table)
     with loaded.locating_errors():
-        dataset = open_dataset(loaded.spec, locate or partial(find_files, loaded.folder), workers, loaded.table)
+        dataset = open_data(loaded.spec)
         refuse_unanswerable(loaded.spec.checks, dataset.plan.split)
-        return CheckedSpec.of(loaded.spec, dataset, workers)
+        return CheckedSpec.of(loaded.spec, dataset, workers, open_data)
 
 
 def run_spec(loaded: LoadedSpec, workers: Workers, locate: Locate | None = None) -> Results:

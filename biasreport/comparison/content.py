@@ -30,7 +30,7 @@ def diff_page(diff: Diff, old: Results, new: Results, title: str, links: Sequenc
 def _answer(diff: Diff, old: Results, new: Results) -> list[Block]:
     blocks: list[Block] = [Paragraph(summary(diff), "lead"), *_causes(diff, diff.best)]
     blocks += [Notice("Note", note) for note in diff.notes]
-    if surprise := words.surprise(new.dataset, new.best):
+    if surprise := words.surprise(new.best):
         blocks.append(Notice("Test rows disagree", surprise, "bad"))
     failed = (check for check in new.checks if not check.passed)
     blocks += [Notice("Check failed", f"{check.experiment}: {check.message}.", "bad") for check in failed]

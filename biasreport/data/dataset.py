@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -115,6 +116,12 @@ class Dataset(SurveyedRows):
         column = find_column(with_columns(self.tables[0], self.roles.derived), name, key)
         self.roles.refuse_as_feature(column, key)
         return column
+
+    def training_on_test_rows(self) -> Self:
+        """Gives the same dataset with its test rows among the final model's training rows."""
+        plan = replace(self.plan, final=self.plan.final | self.plan.test, test=np.zeros_like(self.plan.test))
+        profile = profile_rows(self.passes, plan, len(self.features), list(self.profile.levels))
+        return replace(self, plan=plan, profile=profile)
 
     def rows_in(self, units: np.ndarray) -> int:
         """Tells how many rows these units have."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from biasreport.diagnosis.calibration.ladder import CalibrationLadders
 from biasreport.diagnosis.checks import run_check
 from biasreport.diagnosis.curves.learning import learning_curve
 from biasreport.diagnosis.curves.points import shown_rows
@@ -13,13 +12,19 @@ from biasreport.diagnosis.description.data import describe_data, resolved_spec
 from biasreport.diagnosis.experiment import Analyst, FittedExperiment
 from biasreport.diagnosis.findings import in_order
 from biasreport.diagnosis.findings.data import data_findings
+from biasreport.diagnosis.findings.groups import RAISED, cost_ratio_of_subjects
+from biasreport.diagnosis.reruns import ladders_for
 from biasreport.diagnosis.scores import scores_on_test_rows
+from biasreport.diagnosis.stored_model import AllRows, StoredModel
 from biasreport.models.grid import TIED_SHARE
+from biasreport.models.learner import FinalModel
 from biasreport.results import Losses, Record, Results
 from biasreport.selection.baselines import last_value
 from biasreport.selection.checked_spec import CheckedSpec, ChosenSearch, within_experiment
 from biasreport.selection.choice import Ladders
+from biasreport.selection.rule import lowest
 from biasreport.validation.block_losses import block_losses
+from biasreport.validation.search import Search
 
 R = TypeVar("R", bound=Record)
 
@@ -35,19 +40,21 @@ class Provenance:
 
 def analyse(checked: CheckedSpec, origin: Provenance) -> Results:
     """Fits and judges every experiment."""
-    spec, dataset, study = checked.spec, checked.dataset, checked.study
-    ladders = _ladders_for(checked)
+    ladders = ladders_for(checked)
     selections = checked.select(ladders)
+    if _related_rows_flatter(checked, ladders, selections):
+        return analyse(checked.with_related_rows_together(), origin)
+    spec, dataset, study, all_rows = checked.spec, checked.dataset, checked.study, AllRows.of(checked)
     ladder = ladders.of() if study.splits.validates else None
     yardsticks = [last_value(study.splits)] if ladder and study.splits.is_timed else []
     findings = data_findings(dataset, study, spec.is_calibration)
     shown = shown_rows(dataset) if spec.report.points else None
-    analyst = Analyst(checked, ladder, yardsticks, findings, shown)
+    analyst = Analyst(checked, all_rows.study, ladder, yardsticks, findings, shown)
 
     best = _best(selections, study.target.negligible)
     grouped, about_groups = analyst.look_for_groups(best)
     experiments = []
-    for n, outcome in enumerate(_outcomes(checked, selections)):
+    for n, outcome in enumerate(_outcomes(checked, all_rows, selections)):
         with within_experiment(n):
             experiments.append(_as_stored(analyst.diagnose(outcome, grouped if outcome.selection is best else None)))
 
@@ -62,39 +69,52 @@ def analyse(checked: CheckedSpec, origin: Provenance) -> Results:
         best_experiment=best.name,
         checks=[run_check(check, named[check.experiment or best.name]) for check in spec.checks],
         findings=in_order([*findings, *about_groups]),
-        spec=resolved_spec(spec, dataset, study, checked.settings),
-        dataset=_as_stored(describe_data(dataset, study, spec, shown)),
+        spec=resolved_spec(spec, dataset, all_rows.study, checked.settings),
+        dataset=_as_stored(describe_data(dataset, all_rows.study, spec, shown)),
         ladder=[_as_stored(step) for step in [*steps, *yardsticks]],
         unavailable=ladder.unavailable if ladder else {},
         experiments=experiments,
     )
 
 
-def _ladders_for(checked: CheckedSpec) -> Ladders:
-    if checked.spec.is_calibration:
-        return CalibrationLadders(checked.study, checked.settings[0].features)
-    return Ladders(checked.study, is_a_choice=any(each.climbs_the_ladder for each in checked.settings))
+def _related_rows_flatter(checked: CheckedSpec, ladders: Ladders, selections: list[ChosenSearch]) -> bool:
+    """Whether the model with the lowest cost owes that to rows with equal features on both sides of a split."""
+    dataset, study = checked.dataset, checked.study
+    if dataset.related is None or dataset.plan.keeps_related_together or not study.splits.validates:
+        return False
+    if all(each.levels for each in study.features.details):  # every new row will be of the same cells
+        return False
+    best = lowest([*ladders.of().searches.values(), *(each.found for each in selections)])
+    rows = study.splits.pool.sample
+    return cost_ratio_of_subjects(study, best, rows, dataset.related.sets(rows)) > RAISED
 
 
-def _outcomes(checked: CheckedSpec, selections: list[ChosenSearch]) -> list[FittedExperiment]:
+def _outcomes(checked: CheckedSpec, all_rows: AllRows, selections: list[ChosenSearch]) -> list[FittedExperiment]:
     """Fits each final model beside its learning curve. All experiments then share the passes that score them."""
-    study, curves, finals = checked.study, [], []
+    study, curves, finals, stored = checked.study, [], [], []
+
+    def finish(found: Search) -> tuple[FinalModel, StoredModel]:
+        final = found.learner.finish(found.selected.setting, found.grid)
+        return final, all_rows.stored_model(study, found, final)
+
     for n, selection in enumerate(selections):
         found, setting = selection.found, selection.found.selected.setting
         with within_experiment(n):
-            curve, final = study.workers.both(
+            curve, models = study.workers.both(
                 partial(learning_curve, study, found, selection.asked.learning_curve.order),
-                partial(found.learner.finish, setting, found.grid),
+                partial(finish, found),
                 work=found.learner.family.work(setting),
             )
+        final, own_stored = models
         curves.append(curve)
         finals.append(final)
+        stored.append(own_stored)
     tests = scores_on_test_rows(checked.dataset, study.splits, finals)
     losses: Sequence[Losses | None] = [None] * len(selections)
     if study.splits.validates:
         validators = [each.found.validator for each in selections]
         losses = block_losses(checked.dataset, study.splits, validators, study.features.privacy)
-    return [FittedExperiment(*each) for each in zip(selections, finals, curves, tests, losses, strict=True)]
+    return [FittedExperiment(*each) for each in zip(selections, finals, stored, curves, tests, losses, strict=True)]
 
 
 def _best(selections: list[ChosenSearch], negligible: float) -> ChosenSearch:

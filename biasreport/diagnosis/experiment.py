@@ -12,11 +12,14 @@ from biasreport.diagnosis.curves.fit import fit_curve, grid_curves
 from biasreport.diagnosis.curves.points import rounded
 from biasreport.diagnosis.curves.truth import simulated_truth
 from biasreport.diagnosis.findings import in_order
+from biasreport.diagnosis.findings.advice import placed_in
 from biasreport.diagnosis.findings.groups import grouped_cost, grouped_rows
 from biasreport.diagnosis.findings.outliers import worst_rows
 from biasreport.diagnosis.importance import importance
+from biasreport.diagnosis.more_rows import more_rows
 from biasreport.diagnosis.review import Review, review_errors
-from biasreport.diagnosis.scores import Score, validation_score
+from biasreport.diagnosis.scores import Score, typical_error, validation_score
+from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.diagnosis.verdict import Case, Diagnosis, Floor, diagnose
 from biasreport.models.catalog import family_for
 from biasreport.models.intervals import Intervals
@@ -24,6 +27,7 @@ from biasreport.models.learner import FinalModel
 from biasreport.results import (
     Curve,
     CurvePoint,
+    ErrorEstimate,
     Experiment,
     Finding,
     GridPoint,
@@ -39,6 +43,7 @@ from biasreport.selection.checked_spec import CheckedSpec, ChosenSearch
 from biasreport.selection.ladder import Ladder
 from biasreport.spec.experiment import Settings
 from biasreport.validation.search import Search
+from biasreport.validation.study import Study
 
 SLIDER_CURVES = 110  # in a whole report
 
@@ -48,9 +53,10 @@ class FittedExperiment:
     """An experiment's selection, its final model, and what has been measured of them."""
 
     selection: ChosenSearch
-    final: FinalModel
+    final: FinalModel  # which the costs are of
+    stored: StoredModel
     learning_curve: list[CurvePoint]
-    test: Score
+    test: Score | None
     losses: Losses | None
 
 
@@ -59,6 +65,7 @@ class Analyst:
     """Turns the outcomes of a spec's experiments into their results."""
 
     checked: CheckedSpec
+    all_rows: Study  # whose features the results describe
     ladder: Ladder | None  # None without validation rows
     yardsticks: list[LadderStep]
     data_findings: list[Finding]
@@ -71,19 +78,25 @@ class Analyst:
         floor = Floor.of(found, self.ladder) if self.ladder else None
         redrawn = decompose(study, found, final.pipeline, floor.noise) if floor else None
         review = self._review(outcome, redrawn)
-        diagnosis = diagnose(self._case(outcome, floor, review), outcome.learning_curve) if floor else Diagnosis()
+        validation, stored = validation_score(found), outcome.stored
+        error = typical_error(validation, outcome.test, study.target.negligible)
+        doubled = more_rows(study, found, outcome.selection.best) if floor else None
+        diagnosis = diagnose(self._case(outcome, floor, review, error), doubled) if floor else Diagnosis()
         ranked = importance(study, found) if floor else []
         truth = simulated_truth(self.checked, found, final.pipeline, floor)
-        only, shown = study.features.only_number, self.shown
+        only, shown = self.all_rows.features.only_number, self.shown
+        findings = [*stored.final.description.findings, *review.findings]
         return Experiment(
             name=outcome.selection.name,
             verdict=diagnosis.verdict,
             more_data=diagnosis.more_data,
+            error=error,
+            more_rows=doubled,
             evidence=diagnosis.evidence,
             next_step=self._next_step(outcome.selection),
-            selected=_selected(outcome),
+            selected=_selected(outcome, validation),
             calibration=review.calibration,
-            findings=in_order([*final.description.findings, *review.findings]),
+            findings=in_order(placed_in(outcome.selection.name, each) for each in findings),
             axes=list(found.grid.axes),
             grid=_grid_points(found),
             learning_curve=outcome.learning_curve,
@@ -96,13 +109,14 @@ class Analyst:
             sampled_rows=_sampled_rows(found),
             grouped=grouped,
             folds_for_loo=study.splits.method == "loo" and found.used_split_folds,
-            model=final.stored.model_copy(update={"spread": review.spread}),
+            learns_from_test_rows=stored.study is not study,
+            model=stored.final.stored.model_copy(update={"spread": review.spread}),
             losses=outcome.losses,
             curves=self._curves(outcome, review, redrawn, ranked),
-            grid_curves=grid_curves(study, found, only, self._slider_curves) if only else None,
+            grid_curves=grid_curves(found, stored, only, self._slider_curves) if only else None,
             residuals=[] if shown is None else rounded(shown.y - final.pipeline.predict(shown.x)[0]),
-            trace=final.description.trace,
-            path=final.description.path,
+            trace=stored.final.description.trace,
+            path=stored.final.description.path,
         )
 
     def look_for_groups(self, best: ChosenSearch) -> tuple[GroupedCost | None, list[Finding]]:
@@ -119,16 +133,18 @@ class Analyst:
     def _review(self, outcome: FittedExperiment, redrawn: Redrawn | None) -> Review:
         checked, selection = self.checked, outcome.selection
         variance_share = redrawn.variance / (selection.found.cost or 1) if redrawn else 0
-        review = review_errors(checked, selection, outcome.final, variance_share)
+        review = review_errors(checked, selection, outcome.final, outcome.stored.final, variance_share)
         if checked.spec.calibration:
-            return review_standards(checked, selection.found, outcome.final, review, checked.spec.calibration.alpha)
+            return review_standards(checked, outcome.stored, review, checked.spec.calibration.alpha)
         return review
 
-    def _case(self, outcome: FittedExperiment, floor: Floor, review: Review) -> Case:
+    def _case(self, outcome: FittedExperiment, floor: Floor, review: Review, error: ErrorEstimate | None) -> Case:
         assert self.ladder
         warnings = {each.code for each in [*self.data_findings, *review.findings]}
         if not (review.outliers and review.outliers.are_decisive):
             warnings.discard("outlier")
+        if error and error.test_is == "worse":
+            warnings.add("test_rows")
         return Case(
             found=outcome.selection.found,
             final=outcome.final.pipeline,
@@ -152,7 +168,7 @@ class Analyst:
         self, outcome: FittedExperiment, review: Review, redrawn: Redrawn | None, ranked: list[Importance]
     ) -> list[Curve]:
         """The fit itself if there is one number to draw it along, and else the effects of the features."""
-        study, final = self.checked.study, outcome.final.pipeline
+        study, final = self.all_rows, outcome.stored.final.pipeline
         refits = redrawn.refits if redrawn else None
         if only := study.features.only_number:
             may_have_a_pole = outcome.selection.found.learner.family.takes_columns_as_written
@@ -171,20 +187,20 @@ def _searches(settings: Settings) -> bool:
     return any(not isinstance(settings.value_of(axis.key), int | float) for axis in family_for(settings).axes)
 
 
-def _selected(outcome: FittedExperiment) -> Selected:
-    found, description = outcome.selection.found, outcome.final.description
-    trial, validation, test = found.selected, validation_score(found), outcome.test
+def _selected(outcome: FittedExperiment, validation: Score | None) -> Selected:
+    found, description = outcome.selection.found, outcome.stored.final.description
+    trial, test = found.selected, outcome.test
     return Selected(
         model=found.learner.family.name,
         setting=dict(trial.setting),
         train_cost=trial.train,
-        validation_cost=validation.cost,
+        validation_cost=trial.validation,
         validation_se=trial.standard_error,
-        validation_mae=validation.mean_absolute,
-        validation_rmse_interval=validation.rmse_interval,
-        test_cost=test.cost,
-        test_mae=test.mean_absolute,
-        test_rmse_interval=test.rmse_interval,
+        validation_mae=validation.mean_absolute if validation else None,
+        validation_rmse_interval=validation.rmse_interval(trial.validation) if validation else None,
+        test_cost=test.cost if test else None,
+        test_mae=test.mean_absolute if test else None,
+        test_rmse_interval=test.rmse_interval(test.cost) if test else None,
         theta=description.theta,
         coefficients=description.coefficients,
         start=description.start,

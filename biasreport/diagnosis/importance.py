@@ -1,8 +1,10 @@
 """What matters: the validation cost that is lost without each feature.
 
-A feature's values are swapped between rows that the other features make alike, so that no impossible row is made and
-what the others can stand in for is not counted. Half of the rise in cost is what a refit without it would lose.
+The leading features are measured by fitting again without them. Which those are is found by swapping each feature's
+values between rows that the other features make alike: half of that rise in cost is about what a refit would lose.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,10 +13,14 @@ from biasreport.diagnosis.statistics import evenly_spaced, ranks
 from biasreport.models.loss import loss
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Importance
+from biasreport.validation.paired_test import Gain, paired_test
+from biasreport.validation.refits import Refit, original_cost, refit_costs, refit_work
 from biasreport.validation.search import Search
-from biasreport.validation.splits import Splits
+from biasreport.validation.splits import TYPICAL_FOLDS, FoldParts, Splits
 from biasreport.validation.study import RandomStream, Study
 
+REFITTED = 5  # of the leading features
+REFITS_WORK = 1.5e9  # multiplications for each, which set the number of folds
 TWINS = 0.95  # rank correlation
 RIDGE = 1e-6  # keeps the regression on collinear stand-ins solvable
 CELLS = 3e7  # numbers computed for all features together
@@ -36,12 +42,44 @@ def importance(study: Study, found: Search) -> list[Importance]:
     is_category = [bool(each.levels) for each in encoder.transform.inputs]
     scores = _scores(encoder.encode(rows.x)[: len(names)], is_category, rows.y)
     sets = _most_promising(_twin_sets(scores), scores, rows.y)
-    rng = study.random(RandomStream.IMPORTANCE)
-    donors = [_donors(scores, members, rng) for members in sets]
     positions = [[encoder.positions[n] for n in members] for members in sets]
-    increases = _cost_increases(splits, found, rows, list(zip(positions, donors, strict=True)), rng)
-    ranked = sorted(zip(increases, sets, strict=True), key=lambda pair: -pair[0])
-    return [Importance(features=[names[n] for n in members], cost_increase=lost) for lost, members in ranked]
+    swapped = np.zeros(len(sets))
+    if len(sets) > REFITTED:
+        rng = study.random(RandomStream.IMPORTANCE)
+        donors = [_donors(scores, members, rng) for members in sets]
+        swapped = _cost_increases(splits, found, rows, list(zip(positions, donors, strict=True)), rng)
+    order = np.argsort(-swapped, kind="stable")
+    named = [[names[n] for n in members] for members in sets]
+    gains = _lost_by_refits(study, found, [positions[n] for n in order[:REFITTED]])
+    leaders = [
+        Importance(features=named[n], cost_increase=gain.size, se=gain.standard_error, refitted=True)
+        for n, gain in zip(order, gains, strict=False)
+    ]
+    leaders.sort(key=lambda each: -np.nan_to_num(each.cost_increase or 0))
+    return [*leaders, *(Importance(features=named[n], cost_increase=swapped[n]) for n in order[REFITTED:])]
+
+
+def _lost_by_refits(study: Study, found: Search, left_out: list[list[int]]) -> list[Gain]:
+    """For each set of features, what the model gains on a refit in which they are constant."""
+    splits = study.splits
+    affordable = max(int(REFITS_WORK / refit_work(found)), 1)
+    folds = splits.first_repeat[::-1][: min(affordable, 2 * TYPICAL_FOLDS)]
+    runs = [[_without(splits, fold, positions) for fold in folds] for positions in left_out]
+    if splits.pool.is_in_memory:
+        whole = original_cost(found, np.concatenate([each.held for each in runs[0]]))
+    else:  # a sample trains a poorer model, so the refits are held against one on the same sample
+        (whole,) = refit_costs(study, found, [[_without(splits, fold, []) for fold in folds]], "Ranking features")
+    return [paired_test(whole, each) for each in refit_costs(study, found, runs, "Ranking features")]
+
+
+def _without(splits: Splits, fold: FoldParts, positions: list[int]) -> Refit:
+    training, validated = fold.train.sample, splits.validated.sample
+    held = np.flatnonzero(fold.validation.units[validated.unit])
+    x, held_x = training.x.copy(), validated.x[:, held]
+    for n in positions:
+        present = np.sort(x[n][~np.isnan(x[n])])
+        x[n] = held_x[n] = present[len(present) // 2] if len(present) else np.nan
+    return Refit(replace(fold.train, listed=replace(training, x=x)), held, held_x)
 
 
 def _cost_increases(
@@ -66,7 +104,7 @@ def _cost_increases(
 def _affordable_rows(splits: Splits, found: Search) -> int:
     encoder = found.learner.training.encoder
     predictor = found.pipeline(splits.typical_folds[0], found.selected.setting).predictor
-    width = predictor.width + len(encoder.features)
+    width = predictor.work + len(encoder.features)
     sets = min(len(encoder.transform.inputs), MOST_SETS)
     return int(np.clip(CELLS / width / sets, FEWEST_ROWS, MOST_ROWS))
 

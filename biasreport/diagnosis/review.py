@@ -1,10 +1,12 @@
 """What a final model's errors show: how they scatter, which rows stand out, and the findings that follow."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from biasreport.diagnosis.findings.fit import grid_edge, lack_of_fit, residual_pattern, uneven_noise
 from biasreport.diagnosis.findings.outliers import Outliers, find_outliers, outlier
 from biasreport.diagnosis.intervals.spread import learn_spread
+from biasreport.diagnosis.reruns import errors_with_and_without
 from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.learner import FinalModel
 from biasreport.results import Calibration, Finding, Spread
@@ -22,17 +24,19 @@ class Review:
     calibration: Calibration | None = None
 
 
-def review_errors(checked: CheckedSpec, selection: ChosenSearch, final: FinalModel, variance_share: float) -> Review:
-    """`variance_share` is the part of the validation cost that is the model's own variance."""
+def review_errors(
+    checked: CheckedSpec, selection: ChosenSearch, final: FinalModel, stored: FinalModel, variance_share: float
+) -> Review:
+    """`final` is the model that was scored. `variance_share` is the part of its cost that is its own variance."""
     study, dataset, asked, found = checked.study, checked.dataset, selection.asked, selection.found
     is_fixed = not asked.is_auto and len(found.grid.trials) == 1
     is_classical = final.description.is_least_squares and is_fixed
-    spread, shape = learn_spread(
-        study, found, final.pipeline, final.stored, is_classical=is_classical, variance_share=variance_share
-    )
+    spread, shape = learn_spread(study, found, stored, is_classical=is_classical, variance_share=variance_share)
     outliers = find_outliers(found, final.pipeline, final.stored, shape)
-    messages = {
-        "outlier": [outlier(dataset, study, found, outliers)] if outliers else [],
+    remarks = {
+        "outlier": [outlier(dataset, study, outliers, partial(errors_with_and_without, checked, selection))]
+        if outliers
+        else [],
         "grid_edge": [] if asked.is_auto or asked.tests_degrees else grid_edge(found),
         "residual_pattern": residual_pattern(found, final.pipeline),
         "uneven_noise": uneven_noise(
@@ -41,7 +45,7 @@ def review_errors(checked: CheckedSpec, selection: ChosenSearch, final: FinalMod
             can_take_logarithm=study.target.lowest > 0 and found.learner.response.is_identity,
         ),
     }
-    findings = [Finding(code=code, message=message) for code, own in messages.items() for message in own]
+    findings = [remark.as_finding(code) for code, own in remarks.items() for remark in own]
     if dataset.replicates and final.pipeline.encoder.is_one_number:
         findings += lack_of_fit(lack_of_fit_test(Standards.of(found.learner), final), FINDING_LEVEL)
     return Review(spread, outliers, findings)

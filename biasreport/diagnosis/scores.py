@@ -1,68 +1,124 @@
-"""The selected models' scores: on the validation rows, and on the test rows, which are used for nothing else."""
+"""The selected models' scores on the validation rows and the test rows, and the typical error that both give."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import scipy
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.intervals import LEVEL
 from biasreport.models.learner import FinalModel
+from biasreport.results import ErrorEstimate, rmse
+from biasreport.selection.rule import NOTABLE_GAIN
 from biasreport.validation.blocks import block_cost
 from biasreport.validation.scoring import HeldOut, score_rows
 from biasreport.validation.search import Search
 from biasreport.validation.splits import Splits, pool_of
 
-FEW_ROWS = 100  # seldom show the tail of the errors
+FEW_BLOCKS = 100  # seldom show the tail of the errors
 
 
 @dataclass(frozen=True)
 class Score:
-    """How well one model predicts some rows that it did not see."""
+    """How well one model predicts some rows that it did not see. Each row counts alike, or by its weight."""
 
-    cost: float | None = None
-    mean_absolute: float | None = None
-    rmse_interval: tuple[float, float] | None = None
+    cost: float
+    standard_error: float
+    mean_absolute: float
+    rows: int
+    blocks: int  # of rows, which are independent of each other
+    weight: float  # of all the rows
+
+    @property
+    def relative_error(self) -> float:
+        """The standard error over the cost. On few blocks it is at least what normal noise would give."""
+        of_normal_noise = np.sqrt(2 / self.blocks) if self.blocks < FEW_BLOCKS else 0
+        return float(max(self.standard_error / (self.cost or 1), of_normal_noise))
+
+    def rmse_interval(self, cost: float) -> tuple[float, float] | None:
+        """The 95% interval of the RMSE. A cost is skewed, so it is Student's t on the cost's logarithm."""
+        if not (self.blocks > 1 and np.isfinite(cost + self.standard_error)):
+            return None
+        reach = np.exp(scipy.special.stdtrit(self.blocks - 1, (1 + LEVEL) / 2) * self.relative_error)
+        return float(np.sqrt(2 * cost / reach)), float(np.sqrt(2 * cost * reach))
+
+    def pooled_with(self, other: "Score") -> "Score":
+        """Gives the score on both sets of rows together."""
+        shares = np.array([self.weight, other.weight]) / (self.weight + other.weight)
+        costs, blocks = np.array([self.cost, other.cost]), np.array([self.blocks, other.blocks])
+        within = np.nan_to_num([self.standard_error, other.standard_error]) ** 2
+        between = (costs - shares @ costs) ** 2 / blocks
+        return Score(
+            cost=float(shares @ costs),
+            standard_error=float(np.sqrt(shares**2 @ (within + between))),
+            mean_absolute=float(shares @ [self.mean_absolute, other.mean_absolute]),
+            rows=self.rows + other.rows,
+            blocks=self.blocks + other.blocks,
+            weight=self.weight + other.weight,
+        )
 
 
-def validation_score(found: Search) -> Score:
+def validation_score(found: Search) -> Score | None:
     """Scores a search's selected setting on its held-out errors."""
-    splits, cost = found.splits, found.selected.validation
-    if splits.method == "none":
-        return Score(cost)
-    rows, blocks = splits.validated.sample, found.block_cost
-    mean_absolute = float(np.average(np.abs(found.errors).mean(axis=0), weights=splits.weights(rows)))
-    standard_error = blocks.standard_error
+    splits = found.splits
+    if not splits.validates:
+        return None
+    rows, count, blocks = splits.validated.sample, splits.validated.count, found.block_cost
+    weight, cost, standard_error = splits.weights(rows), blocks.cost, blocks.standard_error
+    if len(rows) < count:
+        sizes = [fold.validation.count for fold in found.folds] or None
+        cost = float(np.average(found.selected.fold_validation, weights=sizes))
     if blocks.blocks == len(rows):  # the rows that the sample leaves out narrow it further
-        standard_error *= np.sqrt(len(rows) / splits.validated.count)
-    return Score(cost, mean_absolute, rmse_interval(cost, standard_error, blocks.blocks))
+        standard_error *= np.sqrt(len(rows) / count)
+    mean_absolute = float(np.average(np.abs(found.errors).mean(axis=0), weights=weight))
+    independent = count if blocks.blocks == len(rows) else blocks.blocks
+    return Score(cost, standard_error, mean_absolute, count, independent, count * float(weight.mean()))
 
 
-def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[FinalModel]) -> list[Score]:
+def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[FinalModel]) -> list[Score | None]:
     """Scores all the final models in one pass."""
     units = dataset.plan.test
     if not dataset.rows_in(units):
-        return [Score()] * len(finals)
+        return [None] * len(finals)
     test = pool_of(dataset, units).part(units)
     validators = [HeldOut([each.fitted.applied_to(test)], [units]) for each in finals]
-    by_row, rows, scores = score_rows(validators, test), test.sample, []
+    by_row, rows = score_rows(validators, test), test.sample
+    scores: list[Score | None] = []
     for n, validator in enumerate(validators):
-        cost, standard_error, independent = float(by_row.cost[n]), float(by_row.error[n]), test.count
+        standard_error, independent = float(by_row.error[n]), test.count
         blocks = block_cost(splits, rows, validator.errors(rows, splits.weights(rows))[:, 0])
         if blocks.blocks < len(rows):  # rows of one group or run in time err alike
             standard_error, independent = max(standard_error, blocks.standard_error), blocks.blocks
-        scores.append(Score(cost, float(by_row.mean_absolute[n]), rmse_interval(cost, standard_error, independent)))
+        cost, mean_absolute = float(by_row.cost[n]), float(by_row.mean_absolute[n])
+        scores.append(Score(cost, standard_error, mean_absolute, test.count, independent, by_row.weight))
     return scores
 
 
-def rmse_interval(cost: float, standard_error: float, blocks: int) -> tuple[float, float] | None:
-    """The 95% interval of an RMSE. A cost is skewed, so it is Student's t on the cost's logarithm."""
-    if not (blocks > 1 and np.isfinite(cost + standard_error)):
+def typical_error(validation: Score | None, test: Score | None, negligible: float) -> ErrorEstimate | None:
+    """What to expect on new rows, from all the rows that were held out."""
+    pooled = validation.pooled_with(test) if validation and test else validation or test
+    if pooled is None:
         return None
-    if not cost:
-        return 0, 0
-    of_normal_noise = np.sqrt(2 / blocks) if blocks < FEW_ROWS else 0
-    relative = max(standard_error / cost, of_normal_noise)
-    reach = np.exp(scipy.special.stdtrit(blocks - 1, (1 + LEVEL) / 2) * relative)
-    return float(np.sqrt(2 * cost / reach)), float(np.sqrt(2 * cost * reach))
+    lower, upper = pooled.rmse_interval(pooled.cost) or (None, None)
+    return ErrorEstimate(
+        rmse=rmse(pooled.cost),
+        lower=lower,
+        upper=upper,
+        mae=pooled.mean_absolute,
+        validation_rows=validation.rows if validation else 0,
+        test_rows=test.rows if test else 0,
+        test_is=_how_the_test_differs(validation, test, negligible) if validation and test else None,
+    )
+
+
+def _how_the_test_differs(validation: Score, test: Score, negligible: float) -> Literal["worse", "better"] | None:
+    """An F test on Satterthwaite's degrees of freedom. The validation rows set them, so no wild test row can hide."""
+    ratio = (test.cost + negligible) / (validation.cost + negligible)
+    freedom = 2 / validation.relative_error**2 if validation.relative_error else validation.blocks
+    share_below = scipy.special.fdtr(freedom * test.blocks / validation.blocks, freedom, ratio)
+    if share_below > 1 - FINDING_LEVEL and 1 / ratio < 1 - NOTABLE_GAIN:
+        return "worse"
+    return "better" if share_below < FINDING_LEVEL and ratio < 1 - NOTABLE_GAIN else None

@@ -1,6 +1,6 @@
 """The verdict: an experiment's costs, judged against the lowest that any model reached on the same splits."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,21 +8,21 @@ from typing import Self
 import numpy as np
 
 from biasreport.diagnosis.statistics import FINDING_LEVEL, serial_correlation
-from biasreport.models.loss import row_losses
+from biasreport.models.inverse import Inverse
 from biasreport.models.pipeline import Pipeline
-from biasreport.results import CurvePoint, Evidence, MoreData, Verdict
+from biasreport.results import Evidence, MoreData, MoreRows, Verdict
 from biasreport.results.diagnosis import DoubtCode
 from biasreport.selection.ladder import Ladder
-from biasreport.selection.rule import SURE, beats
+from biasreport.selection.rule import NOTABLE_GAIN, SURE, beats
 from biasreport.validation.search import Search
 
 GOOD = 1.4  # times the floor
-CONFIRMED_GAIN = 0.15  # of the cost: if the paired test confirms this much, the fit is not good at any ratio
 FEWEST_ROWS = 10
 FEW_ROWS, BORDERLINE = 100, (1.25, 1.6)  # on fewer rows, an unconfirmed ratio in this range could be luck
 DRIFTING = 0.5  # the correlation between one residual and the next in time
-HELPFUL_GAP = 0.4  # of the validation cost
-HELPFUL_DOUBLING = 0.1  # of the validation cost
+HELPFUL_RATIO = 0.95  # of the RMSE with twice the rows, over today's
+CLEAR_RATIO = 0.92  # more data helps little if a gain this large is unlikely
+RANGE_POINTS = 200  # at which a curve's own variance is averaged
 LEAST_NOISE = 0.6  # of the floor
 
 
@@ -65,7 +65,7 @@ class Case:
     floor: Floor
     mean_cost: float
     last_value_cost: float | None
-    warnings: Collection[str]  # the codes of the findings that can put a good fit in doubt
+    warnings: Collection[str]  # the codes of the findings and doubts that can put a good fit in doubt
     has_replicates: bool
 
     @cached_property
@@ -83,7 +83,7 @@ class Case:
     @cached_property
     def confirmed(self) -> bool:
         """Whether the paired test confirms that the floor is much lower."""
-        return beats(self.floor.search, self.found, SURE, CONFIRMED_GAIN)
+        return beats(self.floor.search, self.found, SURE, NOTABLE_GAIN)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -117,14 +117,13 @@ def _drifts(case: Case) -> bool:
     return correlation > DRIFTING and p_value < FINDING_LEVEL
 
 
-def _only_misses_the_ends(case: Case) -> bool:
-    """A fold without the lowest or highest standard must extrapolate to it, which the final curve never does."""
-    splits, rows = case.found.splits, case.found.splits.validated.sample
-    if not case.has_replicates or rows.group is None or case.verdict != "high_variance":
+def _is_steady_with_all_standards(case: Case) -> bool:
+    """A fold lacks a whole standard, and must reach across the hole or beyond the end. The final curve never does."""
+    if not case.has_replicates or case.verdict != "high_variance" or not case.final.encoder.is_one_number:
         return False
-    is_inner = (rows.group > rows.group.min()) & (rows.group < rows.group.max())
-    weight = splits.weights(rows) * is_inner
-    return bool(row_losses(case.found.errors) @ weight < GOOD * row_losses(case.floor.search.errors) @ weight)
+    inverse = Inverse(case.final)
+    leverage = case.final.leverage(inverse.as_rows(np.linspace(*inverse.span, RANGE_POINTS)))
+    return leverage is not None and bool(1 + leverage.mean() < GOOD)
 
 
 # The first that applies makes the verdict unclear.
@@ -133,8 +132,9 @@ DOUBTS: dict[DoubtCode, Callable[[Case], bool]] = {
     "target_leak": _good_despite("target_leak"),
     "outlier": _good_despite("outlier"),
     "lack_of_fit": _good_despite("lack_of_fit"),
+    "test_rows": _good_despite("test_rows"),
     "drift": _drifts,
-    "end_standards": _only_misses_the_ends,
+    "end_standards": _is_steady_with_all_standards,
 }
 
 
@@ -147,7 +147,7 @@ class Diagnosis:
     evidence: Evidence | None = None
 
 
-def diagnose(case: Case, curve: Sequence[CurvePoint]) -> Diagnosis:
+def diagnose(case: Case, doubled: MoreRows | None) -> Diagnosis:
     """Judges the costs, unless there is a doubt."""
     doubt = next((code for code, applies in DOUBTS.items() if applies(case)), None)
     train, validation, _ = case.costs
@@ -161,22 +161,16 @@ def diagnose(case: Case, curve: Sequence[CurvePoint]) -> Diagnosis:
         doubt=doubt,
         last_value_wins=case.last_value_wins,
     )
-    return Diagnosis("unclear" if doubt else case.verdict, _more_data(case, evidence, curve), evidence)
+    return Diagnosis("unclear" if doubt else case.verdict, _more_data(case, doubled), evidence)
 
 
-def _more_data(case: Case, evidence: Evidence, curve: Sequence[CurvePoint]) -> MoreData:
-    if case.found.splits.rows < FEWEST_ROWS or evidence.doubt == "end_standards":
+def _more_data(case: Case, doubled: MoreRows | None) -> MoreData:
+    if case.found.splits.rows < FEWEST_ROWS:
         return "unclear"
-    if case.verdict == "high_bias" or evidence.last_value_wins or evidence.doubt == "drift":
+    if case.verdict == "high_bias":
         return "little"
-    helps = evidence.gap_share >= HELPFUL_GAP
-    if not case.found.learner.family.is_linear_in_targets:  # such a model keeps a gap that no number of rows closes
-        helps = helps and _gain_of_last_doubling(curve) >= HELPFUL_DOUBLING
-    return "helps" if helps else "little"
-
-
-def _gain_of_last_doubling(curve: Sequence[CurvePoint]) -> float:
-    """The share by which the validation cost fell from half of the rows to all of them."""
-    rows = np.log([point.rows for point in curve])
-    costs = np.log(np.array([point.validation_cost for point in curve], float))
-    return float(1 - np.exp(costs[-1] - np.interp(rows[-1] - np.log(2), rows, costs)))
+    if doubled is None:
+        return "unclear"
+    if doubled.ratio <= HELPFUL_RATIO:
+        return "helps"
+    return "little" if doubled.lower > CLEAR_RATIO else "unclear"

@@ -1,6 +1,6 @@
 """`model: blend`: a non-negative average of other models, by Breiman's stacked regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -92,8 +92,8 @@ class WeightedAverage(Predictor):
         return self.members[0].predictor.models
 
     @property
-    def width(self) -> int:
-        return sum(each.predictor.width for each in self.members)
+    def work(self) -> int:
+        return sum(each.predictor.work for each in self.members)
 
     def only(self, model: int) -> Self:
         return replace(self, members=[each.only(model) for each in self.members])
@@ -123,23 +123,29 @@ class BlendFamily(Family):
             each for each in members if self._response.is_identity or each.learner.response == self._response
         ]
 
+    def on_other_rows(self, problem: Problem, make_learner: Callable[[Settings], Learner]) -> Self:
+        members = [replace(each, learner=make_learner(each.learner.settings), pipelines={}) for each in self._members]
+        return type(self)(self.settings, problem, members)
+
     def propose(self, tried: Grid) -> list[Setting]:
         return [] if tried.trials else [Setting({})]
 
     def fit(self, training: Examples, settings: Sequence[Setting]) -> Fits:
-        members, weights = self._weighted(training)
+        members, weights = self.weighted(training)
         pipelines = [each.fitted_to(training.part) for each in members]
         return Fits(WeightedAverage.of(training.columns, pipelines, weights, self._response))
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
+        heavy, weights = self.weighted(training)
+        finals = [each.learner.finish(each.setting, each.grid) for each in heavy]
         members = []
-        for member, weight in zip(*self._weighted(training), strict=True):
-            model = member.learner.finish(member.setting, member.grid).stored
-            assert isinstance(model.fit, MemberFit)
-            members.append(StoredMember(step=member.step, weight=weight, transform=model.transform, fit=model.fit))
-        members.sort(key=lambda each: -each.weight)
+        for member, weight, final in zip(heavy, weights, finals, strict=True):
+            transform, fit = final.stored.transform, final.stored.fit
+            assert isinstance(fit, MemberFit)
+            members.append(StoredMember(step=member.step, weight=weight, transform=transform, fit=fit))
         stored = StoredBlend(members=members, logged=not self._response.is_identity)
-        return Final(stored, self.load(stored, training.columns))
+        pipelines = [each.pipeline for each in finals]
+        return Final(stored, WeightedAverage.of(training.columns, pipelines, weights, self._response))
 
     @staticmethod
     def load(stored: StoredBlend, columns: Sequence[Column]) -> Predictor:
@@ -156,7 +162,7 @@ class BlendFamily(Family):
         return WeightedAverage.of(columns, members, weights, LogResponse() if stored.logged else Response())
 
     def work(self, setting: Setting) -> float:
-        members, _ = self._weighted(self.problem.training)
+        members, _ = self.weighted(self.problem.training)
         return sum(each.learner.family.work(each.setting) for each in members)
 
     @property
@@ -165,16 +171,16 @@ class BlendFamily(Family):
 
     def refit(self, training: Examples, settings: Sequence[Setting], targets: np.ndarray) -> list[Predictor]:
         """The weights stay as the real targets taught them."""
-        members, weights = self._weighted(training)
+        members, weights = self.weighted(training)
         drawn = self._response.inverse(targets)
         pipelines = [each.refitted(training.rows, drawn) for each in members]
         return [WeightedAverage.of(training.columns, pipelines, weights, self._response)]
 
-    def _weighted(self, training: Examples) -> tuple[list[Member], list[float]]:
-        """The members that count, and their weights."""
+    def weighted(self, training: Examples) -> tuple[list[Member], list[float]]:
+        """Gives the members that count in a fit to these rows, the heaviest first, and their weights."""
         part, rows = training.training_set.part, self._members[0].rows
         own = part.units[rows.unit]
         errors = np.array([each.errors[:, own] for each in self._members])
         weights = stacking_weights(errors, rows.weights(part.pool.weight_unit)[own])
-        kept = np.flatnonzero(weights)
+        kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
         return [self._members[n] for n in kept], weights[kept].tolist()

@@ -53,6 +53,11 @@ class Predictor(ABC):
         """Roughly how many numbers a row takes while it is predicted."""
         return self.models
 
+    @property
+    def work(self) -> int:
+        """Roughly how many numbers are computed for a row. It decides how many rows a diagnosis can afford."""
+        return self.width
+
     def costs(self, examples: Examples) -> np.ndarray | None:
         """Each model's cost, if it has a quicker way to them than predicting every row."""
         return None
@@ -79,6 +84,10 @@ class Stack(Predictor):
     @property
     def width(self) -> int:
         return self.predictors[0].width + self.models
+
+    @property
+    def work(self) -> int:
+        return self.predictors[0].work + self.models
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
         return np.vstack([each.predict(columns) for each in self.predictors])
@@ -111,7 +120,6 @@ class Fits:
 
     predictor: Predictor
     train_costs: np.ndarray | None = None  # where the fit has them anyway; else they are computed
-    train_predictions: np.ndarray | None = None  # likewise, as (models, rows)
     iterations: np.ndarray | None = None
     converged: np.ndarray | None = None
     undetermined: np.ndarray | None = None  # the rows leave a part of the fit open
@@ -268,6 +276,10 @@ class Family(ABC):
         family = copy.copy(self)
         family.settings = narrowed
         return family
+
+    def on_other_rows(self, problem: Problem, make_learner: Callable[[Settings], Any]) -> Self:
+        """The same family for another study. `make_learner` gives that study's learner for any model within it."""
+        return type(self)(self.settings, problem)
 
     def pinned_to(self, setting: Setting) -> Settings:
         """Its settings for a search that selects this setting."""

@@ -76,8 +76,8 @@ class Intervals:
         """How far the bounds lie from the prediction."""
         if self.spread is None or (kind == "curve" and not self._knows_its_own_variance(x)):
             return middle * np.nan, middle * np.nan
-        gap_variance = self._gap_variance(x)
-        variance = self.curve_variance(x, middle) + gap_variance
+        hidden_variance = self._hidden_variance(x)
+        variance = self.curve_variance(x, middle) + hidden_variance
         if kind == "observation":
             variance += self.noise_variance(x, middle, weight)
         tail = (1 + level) / 2
@@ -85,9 +85,9 @@ class Intervals:
         if kind == "curve" or not self.spread.quantiles:
             return -student * deviation, student * deviation
         score = float(scipy.special.ndtri(tail))
-        gap_share = gap_variance / np.where(gap_variance > 0, variance, 1)  # that part lacks the noise's skew
-        below = (1 - gap_share) * self._quantile(-score) - gap_share * student
-        above = (1 - gap_share) * self._quantile(score) + gap_share * student
+        hidden_share = hidden_variance / np.where(hidden_variance > 0, variance, 1)  # that part lacks the noise's skew
+        below = (1 - hidden_share) * self._quantile(-score) - hidden_share * student
+        above = (1 - hidden_share) * self._quantile(score) + hidden_share * student
         return below * deviation, above * deviation
 
     def _knows_its_own_variance(self, x: np.ndarray) -> bool:
@@ -111,11 +111,15 @@ class Intervals:
                 factors *= np.exp(np.nan_to_num(np.interp(along[curve.feature], curve.x, np.log(curve.factors))))
         return factors
 
-    def _gap_variance(self, x: np.ndarray) -> np.ndarray:
+    def _hidden_variance(self, x: np.ndarray) -> np.ndarray:
+        """What gaps, and levels that the model never saw, add to each row."""
         assert self.spread is not None
-        variance = np.zeros(x.shape[1])
-        for name, added in self.spread.gap_variances.items():
-            variance += added * np.isnan(x[self.pipeline.encoder.features.index(name)])
+        encoder, variance = self.pipeline.encoder, np.zeros(x.shape[1])
+        for n, each in enumerate(encoder.transform.inputs):
+            if added := self.spread.gap_variances.get(each.name):
+                variance += added * np.isnan(x[encoder.positions[n]])
+            if added := self.spread.level_variances.get(each.name):
+                variance += added * encoder.is_unknown_level(n, x)
         return variance
 
 

@@ -99,12 +99,10 @@ class Learner:
         pipeline = Pipeline(encoder, fits.predictor, self.response)
         if fits.train_costs is not None and self.response.is_identity:
             return Fitted(training, pipeline, fits, fits.train_costs)
-        values = fits.train_predictions
-        if values is None:
-            values = pipeline.predict_as_fitted(training.rows.x)
+        values = pipeline.predict_as_fitted(training.rows.x)
         response = self.response.learned(training.y, values, training.weight)
         costs = cost_of(response.mean(values) - training.rows.y, training.weight)
-        return Fitted(training, replace(pipeline, response=response), replace(fits, train_predictions=None), costs)
+        return Fitted(training, replace(pipeline, response=response), fits, costs)
 
     def finish(self, setting: Setting, tried: Grid) -> FinalModel:
         """Fits the final model."""

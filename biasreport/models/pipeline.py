@@ -1,6 +1,7 @@
 """Fitted models with their transform: from features as they were read, to predictions in the target's units."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +29,8 @@ class Pipeline:
     def predict_as_fitted(self, x: np.ndarray) -> np.ndarray:
         """The same, on the scale that was fitted."""
         batches = in_batches(x.shape[1], self.predictor.width)
-        return np.hstack([self.encoder.apply(self.predictor.predict, x[:, rows]) for rows in batches])
+        apply = partial(self.encoder.apply, self.predictor.predict, continuation=self.response.continuation)
+        return np.hstack([apply(x[:, rows]) for rows in batches])
 
     def leverage(self, x: np.ndarray) -> np.ndarray | None:
         """Each prediction's variance over the noise's, if its one model knows that."""

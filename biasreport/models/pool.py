@@ -123,6 +123,11 @@ class Part:
         """All its rows, or as many as a family may hold in memory."""
         return self.sample if len(self.sample) == self.count else self._own(self.pool.gathered())
 
+    @property
+    def is_a_fold(self) -> bool:
+        """Whether it holds whole units and stands on its own, so that a search may come back to it."""
+        return self.listed is None and self.whole is None
+
     def subset(self, rows: PlacedRows) -> "Part":
         """Some of its rows, which keep what the whole of it teaches."""
         return Part(self.pool, self.units, rows, self.whole or self)

@@ -5,8 +5,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from biasreport.formulas.building import applied, product
-from biasreport.formulas.tree import Expression, Operation
+from biasreport.formulas.building import applied, product, total
+from biasreport.formulas.tree import Expression, Number, Operation
 from biasreport.results import Transform
 from biasreport.spec.experiment import Settings
 
@@ -46,6 +46,14 @@ class Response:
         """Draws new observations around one model's fitted values, as (draws, rows) on the scale that is fitted."""
         return fitted + np.sqrt(variance) * rng.standard_normal((draws, len(fitted)))
 
+    def continuation(self, rise: np.ndarray) -> np.ndarray:
+        """Tames a straight rise on the scale that is fitted, so that it is no faster in the target's own units."""
+        return rise
+
+    def continuation_expression(self, rise: Expression) -> Expression:
+        """Writes `continuation` as a part of an equation."""
+        return rise
+
     def learned(self, y: np.ndarray, fitted: np.ndarray, weight: np.ndarray) -> Self:
         """Learns what `mean` needs from the training rows. `y` is on the scale that is fitted."""
         return self
@@ -70,6 +78,7 @@ class LogResponse(Response):
     scale = "logarithm"
 
     smearing: tuple[float, ...] = (1.0,)  # for each model, or one for all
+    grows_exponentially: bool = False
 
     def forward(self, y: np.ndarray) -> np.ndarray:
         return np.log(y)
@@ -82,6 +91,14 @@ class LogResponse(Response):
 
     def as_fitted(self, means: np.ndarray) -> np.ndarray:
         return np.log(means / self.smearing[0])
+
+    def continuation(self, rise: np.ndarray) -> np.ndarray:
+        return rise if self.grows_exponentially else np.log1p(np.maximum(rise, 0)) + np.minimum(rise, 0)
+
+    def continuation_expression(self, rise: Expression) -> Expression:
+        if self.grows_exponentially:
+            return rise
+        return total([applied("log", total([Number(1), applied("max", rise, 0)])), applied("min", rise, 0)])
 
     def learned(self, y: np.ndarray, fitted: np.ndarray, weight: np.ndarray) -> Self:
         smearing = np.exp(y - fitted) @ weight / weight.sum()
@@ -106,4 +123,6 @@ def response_for(settings: Settings) -> Response:
 
 def response_of(transform: Transform) -> Response:
     """The response of a stored model."""
-    return Response() if transform.smearing is None else LogResponse((transform.smearing,))
+    return (
+        Response() if transform.smearing is None else LogResponse((transform.smearing,), transform.grows_exponentially)
+    )

@@ -77,7 +77,11 @@ def _in_words(results: Results, experiment: Experiment) -> list[Block]:
     error = words.typical_error(dataset, experiment)
     model = words.capitalised(words.model_phrase(dataset, experiment))
     opening = f"{model}, with an RMSE of {number(error.rmse, 3)} {error.source}. {shortcuts(experiment)}"
-    return [Paragraph(opening.strip()), *findings.experiment_notices(experiment), *next_step(results, experiment)]
+    return [
+        Paragraph(opening.strip()),
+        *findings.experiment_notices(results, experiment),
+        *next_step(results, experiment),
+    ]
 
 
 def _in_brief(results: Results, experiment: Experiment) -> list[Block]:
@@ -109,13 +113,9 @@ def summary_page(results: Results, command: Sequence[str] = ()) -> Page:
     source = f"From {listed(dataset.features, MOST_FEATURES_NAMED)}, in {counted(dataset.rows.used, 'row')}{skipped}."
     filed = results.best.calibration
     opening = calibration.calibration_answer(results, filed, command) if filed else answer(results, command)
-    blocks: list[Block] = [Paragraph(source), *warnings(results), *opening]
-    is_one = len(results.experiments) == 1
-    if not is_one:
+    blocks: list[Block] = [Paragraph(source), *warnings(results, command), *opening]
+    if len(results.experiments) > 1:
         blocks.append(comparison.experiments_table(results, COST))
     blocks += comparison.unavailable_notices(results)
-    blocks += map(findings.notice, findings.ranked(results.findings))
-    for experiment in results.experiments:
-        owner = "" if is_one else experiment.name
-        blocks += [findings.notice(finding, owner) for finding in findings.ranked(experiment.findings)]
+    blocks += findings.all_below_banners(results, command)
     return Page(results.title, [PageSection("", blocks)])

@@ -21,8 +21,9 @@ DOUBTS = {
     "target_leak": "a feature gives the target away",
     "outlier": "single rows sway the result",
     "lack_of_fit": "the curve misses the replicates",
+    "test_rows": "it does worse on the test rows",
     "drift": "the target drifts over time",
-    "end_standards": "only its reach to the end standards is poor",
+    "end_standards": "it is unsteady only without one of its standards",
 }
 FINDING_HEADINGS = {
     "columns_skipped": "Some columns were not used",
@@ -34,6 +35,7 @@ FINDING_HEADINGS = {
     "grid_edge": "The best setting is at the edge of those tried",
     "grouped_rows": "Related rows flatter the error",
     "lack_of_fit": "The curve misses the replicates",
+    "levels_pooled": "Small levels were pooled",
     "not_converged": "The optimizer stopped early",
     "not_monotonic": "The curve turns",
     "offset_feature": "A feature lies far from zero",
@@ -51,8 +53,7 @@ FINDING_HEADINGS = {
 FOLDS_FOR_LOO = "5-fold cross-validation"
 
 BEATS_THE_MEAN = 0.97  # of the mean's validation cost
-MANY_TEST_ROWS = 50
-SURPRISE_WITH_MANY, SURPRISE_WITH_FEW = 2, 4  # times the validation cost
+LITTLE_GAIN_RATIO = 0.95  # of the RMSE
 MOST_LOGS_NAMED = 2
 MOST_SHARE_DECIMALS = 12
 
@@ -170,16 +171,28 @@ def basis_of_comparison(experiment: Experiment) -> str:
 
 
 def typical_error(dataset: DataDescription, experiment: Experiment) -> TypicalError:
-    """From the test rows, or else the validation rows, or else the training rows."""
-    selected = experiment.selected
-    if selected.test_cost is not None:
-        source = f"on {counted(dataset.rows.test, 'test row')}"
-        return TypicalError(rmse(selected.test_cost), source, selected.test_rmse_interval, selected.test_mae)
-    if selected.validation_cost is not None:
-        source = f"from {FOLDS_FOR_LOO if experiment.folds_for_loo else validation_rows(dataset)}"
-        interval = selected.validation_rmse_interval
-        return TypicalError(rmse(selected.validation_cost), source, interval, selected.validation_mae)
-    return TypicalError(rmse(selected.train_cost), f"on its own {counted(dataset.rows.train, 'training row')}")
+    """From all held-out rows or, if there are none, from the training rows."""
+    error = experiment.error
+    if error is None:
+        source = f"on its own {counted(dataset.rows.train, 'training row')}"
+        return TypicalError(rmse(experiment.selected.train_cost), source)
+    sources = []
+    if error.validation_rows:
+        sources.append(FOLDS_FOR_LOO if experiment.folds_for_loo else validation_rows(dataset))
+    if error.test_rows:
+        sources.append(counted(error.test_rows, "test row"))
+    return TypicalError(error.rmse, f"from {' and '.join(sources)}", (error.lower, error.upper), error.mae)
+
+
+def twice_the_rows(experiment: Experiment) -> str:
+    """What more rows are expected to do, if that was measured and does not rest on a cure for bias."""
+    more = experiment.more_rows
+    if more is None or (experiment.verdict == "high_bias" and more.ratio <= LITTLE_GAIN_RATIO):
+        return ""
+    gain, least, most = (round(100 * (1 - ratio)) for ratio in (more.ratio, more.upper, more.lower))
+    if gain < 1:
+        return f"twice the rows would lower the error by {max(most, 1)}% at most"
+    return f"twice the rows would lower the error by about {gain}%; 80% range {max(least, 0)} to {most}%"
 
 
 def share(value: float) -> str:
@@ -210,25 +223,26 @@ def headline(results: Results) -> str:
         column = dataset.label(best.grouped.column)
         sentence += f" Where {column} is new to it, expect {number(rmse(best.grouped.validation_cost), 3)}."
     if best.evidence and (best.selected.validation_cost or 0) > BEATS_THE_MEAN * best.evidence.mean_cost:
-        rivals = "This model does not predict" if _another_beats_the_mean(best) else "No model here predicts"
+        rivals = "This model does not predict" if _another_beats_the_mean(results) else "No model here predicts"
         return f"{rivals} {target} better than its mean does. {sentence}"
     return sentence
 
 
-def _another_beats_the_mean(experiment: Experiment) -> bool:
-    evidence = experiment.evidence
-    is_beaten = experiment.verdict in ("high_bias", "high_variance")
-    return evidence is not None and is_beaten and evidence.floor < BEATS_THE_MEAN * evidence.mean_cost
+def _another_beats_the_mean(results: Results) -> bool:
+    evidence = results.best.evidence
+    assert evidence
+    costs = [evidence.floor, *(step.validation_cost for step in results.ladder if step.validation_cost is not None)]
+    return min(costs) <= BEATS_THE_MEAN * evidence.mean_cost
 
 
-def surprise(dataset: DataDescription, experiment: Experiment) -> str:
-    """When the test rows contradict the validation rows. It is said beside the verdict, which they never feed."""
-    test, validation = experiment.selected.test_cost, experiment.selected.validation_cost
-    allowed = SURPRISE_WITH_MANY if dataset.rows.test >= MANY_TEST_ROWS else SURPRISE_WITH_FEW
-    if test is None or validation is None or test <= allowed * validation + dataset.negligible_cost:
+def surprise(experiment: Experiment) -> str:
+    """What to say when the test rows and the validation rows disagree beyond chance."""
+    if experiment.error is None or experiment.error.test_is is None:
         return ""
+    selected = experiment.selected
+    test, validation = (number(rmse(cost), 3) for cost in (selected.test_cost, selected.validation_cost))
+    side = "above" if experiment.error.test_is == "worse" else "below"
     return (
-        f"The test RMSE, {number(rmse(test), 3)}, is far above the validation RMSE, {number(rmse(validation), 3)}. "
-        "Some test rows are unlike the training rows: look for outliers, rare levels, values out of range or a drift "
-        "over time."
+        f"The test RMSE, {test}, is {side} the validation RMSE, {validation}, by more than chance explains. "
+        "The typical error counts both. Look for outliers, rare levels, values out of range or a drift over time."
     )

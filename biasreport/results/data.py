@@ -97,6 +97,7 @@ class DataDescription(Record):
     folds: int
     repeats: int
     replicates: str | None = None  # the column whose rows of one value were kept together
+    keeps_related_together: bool = False  # rows with equal features stayed on one side of every split
     target_variance: float
     details: list[Feature]
     columns: list[str]

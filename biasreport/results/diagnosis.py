@@ -7,7 +7,7 @@ from biasreport.results.record import Number, Record
 
 Verdict = Literal["good_fit", "high_bias", "high_variance", "unclear"]
 MoreData = Literal["helps", "little", "unclear"]
-DoubtCode = Literal["few_rows", "target_leak", "outlier", "lack_of_fit", "drift", "end_standards"]
+DoubtCode = Literal["few_rows", "target_leak", "outlier", "lack_of_fit", "test_rows", "drift", "end_standards"]
 
 
 class Finding(Record):
@@ -15,6 +15,7 @@ class Finding(Record):
 
     code: str
     message: str
+    set: list[str] = []  # arguments for --set, if it advises an edit
 
 
 class LadderStep(Choice):
@@ -46,6 +47,26 @@ class Evidence(Record):
     last_value_wins: bool = False  # under `split.time`, carrying the last target forward costs less
 
 
+class ErrorEstimate(Record):
+    """The typical error to expect on new rows, with its 95% interval. Every held-out row counts alike."""
+
+    rmse: Number
+    lower: Number
+    upper: Number
+    mae: Number
+    validation_rows: int
+    test_rows: int
+    test_is: Literal["worse", "better"] | None = None  # if the test and validation rows disagree beyond chance
+
+
+class MoreRows(Record):
+    """The RMSE that the same spec would reach with twice the rows, over today's, with an 80% range."""
+
+    ratio: float
+    lower: float
+    upper: float
+
+
 class NextStep(Record):
     """An edit that was run on the same splits, and whose gain a paired test confirmed."""
 
@@ -53,7 +74,6 @@ class NextStep(Record):
     validation_cost: float
     model: str  # the step of the ladder that it leads to
     edit: dict[str, Any]  # the same as keys of the experiment; None removes one
-    dataset: dict[str, Any] = {}  # and as keys of `dataset`, in results of format 1
 
 
 class Decomposition(Choice):
@@ -78,6 +98,8 @@ class Importance(Record):
 
     features: list[str]
     cost_increase: Number
+    refitted: bool = False  # it was measured by fitting again without them, and not estimated by swapping values
+    se: Number = None  # the standard error of a refit's increase
 
 
 class GroupedCost(Record):

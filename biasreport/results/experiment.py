@@ -3,11 +3,13 @@
 from biasreport.results.calibration import Calibration
 from biasreport.results.diagnosis import (
     Decomposition,
+    ErrorEstimate,
     Evidence,
     Finding,
     GroupedCost,
     Importance,
     MoreData,
+    MoreRows,
     NextStep,
     TrueDecomposition,
     Verdict,
@@ -34,6 +36,8 @@ class Experiment(Record):
     name: str
     verdict: Verdict
     more_data: MoreData
+    error: ErrorEstimate | None = None  # None if no rows were held out
+    more_rows: MoreRows | None = None  # None if nothing could be measured
     evidence: Evidence | None
     next_step: NextStep | None = None
     selected: Selected
@@ -50,6 +54,7 @@ class Experiment(Record):
     sampled_rows: int | None = None  # the most rows that a fit saw or was scored on, if that was a sample
     grouped: GroupedCost | None = None  # if that is far higher: the finding `grouped_rows`
     folds_for_loo: bool = False  # `loo` would have taken too many refits, so five folds were used
+    learns_from_test_rows: bool = False  # the stored model was fitted to them too, after they had scored it
     model: Model
     losses: Losses | None = None
     curves: list[Curve]  # in order of importance

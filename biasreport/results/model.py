@@ -26,6 +26,7 @@ class Spread(Record):
     lowest: float | None = None  # no observation is expected below this
     leverage: float = 0  # a prediction's own variance over the noise's, where the fit stores no uncertainty
     gap_variances: dict[str, float] = {}  # what a filled gap adds, by feature
+    level_variances: dict[str, float] = {}  # what a level that the model never saw adds, by feature
 
 
 class Model(Record):

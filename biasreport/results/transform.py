@@ -24,3 +24,4 @@ class Transform(Record):
     inputs: tuple[Input, ...]
     fills_gaps: bool = False  # otherwise a row with a gap gets no prediction
     smearing: float | None = None  # if the target's logarithm was fitted: what turns exp(prediction) into a mean
+    grows_exponentially: bool = False  # beyond its bounds, a curve goes on straight in that logarithm, as in format 2

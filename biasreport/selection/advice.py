@@ -1,6 +1,8 @@
 """The next step: an edit that turns an experiment into a step of the ladder that is clearly better."""
 
 import json
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from biasreport.results import NextStep
@@ -12,6 +14,7 @@ from biasreport.validation.features import FeatureSet
 from biasreport.validation.search import Search
 
 WORTH_AN_EDIT = 0.05  # of the validation cost
+PLAIN_WORD = re.compile(r"(?!(true|false|null)$)[a-z_][\w]*", re.ASCII | re.IGNORECASE)  # needs no quotes in YAML
 
 
 def next_step(
@@ -25,7 +28,7 @@ def next_step(
             wanted = _with_same_features(family.pinned_to(better.selected.setting), features, spec)
             edit = _edit(own, wanted, spec.defaults, family.idle_keys(better.selected))
             written = {key: value for key, value in edit.items() if value is not None or _is_set(own, key)}
-            arguments = [f"experiments.{name}.{key}={_as_yaml(value)}" for key, value in written.items()]
+            arguments = set_arguments({f"experiments.{name}.{key}": value for key, value in written.items()})
             return NextStep(set=arguments, validation_cost=better.cost, model=step, edit=edit)
     return None
 
@@ -59,7 +62,12 @@ def _is_set(settings: Settings, key: str) -> bool:
     return key in settings.model_dump(by_alias=True, exclude_unset=True)
 
 
+def set_arguments(edit: Mapping[str, Any]) -> list[str]:
+    """Writes an edit, whose keys give their whole place in the spec, as arguments for `--set`."""
+    return [f"{key}={_as_yaml(value)}" for key, value in edit.items()]
+
+
 def _as_yaml(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) and PLAIN_WORD.fullmatch(value) else json.dumps(value, ensure_ascii=False)

@@ -1,6 +1,6 @@
 """A spec's experiments on one study: checked first, and then each taken to the search that stands for it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
@@ -11,6 +11,7 @@ from biasreport.models.catalog import family_for
 from biasreport.models.learner import Learner
 from biasreport.selection.choice import Ladders, learners_for, search_own
 from biasreport.selection.ladder import Ladder
+from biasreport.selection.rule import lowest
 from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
 from biasreport.text import listed
@@ -27,6 +28,7 @@ class ChosenSearch:
     name: str
     asked: Settings  # the experiment's own, which for `auto` are not those of its search
     found: Search
+    best: Search  # the lowest cost among which the experiment chose
     adviser: Ladder | None  # the ladder from which its next step comes
 
 
@@ -39,9 +41,10 @@ class CheckedSpec:
     study: Study
     settings: list[Settings]
     learners: list[list[Learner]]
+    open_data: Callable[[Spec], Dataset]
 
     @classmethod
-    def of(cls, spec: Spec, dataset: Dataset, workers: Workers) -> Self:
+    def of(cls, spec: Spec, dataset: Dataset, workers: Workers, open_data: Callable[[Spec], Dataset]) -> Self:
         """Refuses what cannot be run, without fitting."""
         settings, learners = [], []
         for n, experiment in enumerate(spec.experiments):
@@ -53,7 +56,23 @@ class CheckedSpec:
                 if spec.is_calibration or each.tests_degrees:
                     _refuse_unless_curve(study, each, is_calibration=spec.is_calibration)
                 learners.append(learners_for(study, each))
-        return cls(spec, dataset, study, settings, learners)
+        return cls(spec, dataset, study, settings, learners, open_data)
+
+    def with_related_rows_together(self) -> Self:
+        """Splits the same rows again, so that rows with equal features stay on one side."""
+        workers = self.study.workers
+        return self.of(self.spec, self.dataset.split(self.dataset.related, workers), workers, self.open_data)
+
+    def with_spec(self, edited: Spec) -> Self:
+        """Opens the data again for an edited spec. Related rows stay together if they are now."""
+        checked = self.of(edited, self.open_data(edited), self.study.workers, self.open_data)
+        is_undone = self.dataset.plan.keeps_related_together and not checked.dataset.plan.keeps_related_together
+        return checked.with_related_rows_together() if is_undone and checked.dataset.related else checked
+
+    def search_for(self, name: str, ladders: Ladders) -> Search:
+        """Runs only the experiment of this name."""
+        n = [each.name for each in self.spec.experiments].index(name)
+        return search_own(self.study, self.learners[n]) if self.learners[n] else ladders.choice_for(self.settings[n])
 
     def select(self, ladders: Ladders) -> list[ChosenSearch]:
         """The experiments' own searches come before any ladder, which can then reuse their summaries."""
@@ -67,7 +86,8 @@ class CheckedSpec:
             with within_experiment(n):
                 found = own.get(n) or ladders.choice_for(asked)
             adviser = ladders.adviser_of(asked) if self.study.splits.validates else None
-            selections.append(ChosenSearch(experiment.name, asked, found, adviser))
+            best = lowest(ladders.of(asked).searches.values()) if asked.is_auto else found
+            selections.append(ChosenSearch(experiment.name, asked, found, best, adviser))
         return selections
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from biasreport.errors import InputError
 from biasreport.models.blend import BlendFamily, stacking_weights
 from biasreport.models.learner import Learner
+from biasreport.models.loss import cost_of
 from biasreport.results import LadderStep
 from biasreport.selection.rule import SURE, TIE_SHARE, beats, lowest, simplest_tied, simplest_unbeaten
 from biasreport.selection.steps import MOST_TERMS_FOR_A_REFERENCE, STEPS, Climb
@@ -28,7 +29,6 @@ class Ladder:
     """The steps that were tried, the simplest first."""
 
     searches: dict[str, Search]  # those that were run in full
-    level: float  # at which a step must beat a simpler one
     first_look: dict[str, Search] = field(default_factory=dict)
     unavailable: dict[str, str] = field(default_factory=dict)  # why a step could not run
 
@@ -40,7 +40,7 @@ class Ladder:
     @cached_property
     def chosen(self) -> str:
         """The simplest step that the lowest does not clearly beat."""
-        return self._name_of(simplest_unbeaten(list(self.searches.values()), self.level))
+        return self._name_of(simplest_unbeaten(list(self.searches.values())))
 
     def records(self, target: str) -> list[LadderStep]:
         """Describes each step. One that had only a first look gets its cost there, brought to the others' scale."""
@@ -81,7 +81,7 @@ def climb_ladder(study: Study, base: Settings, *, is_a_choice: bool) -> Ladder:
     searches = full.searches
     if is_a_choice:
         searches = searches | {BLEND: _blend(full)}
-    return Ladder(searches, full.level, look.searches, unavailable)
+    return Ladder(searches, look.searches, unavailable)
 
 
 def _take_first_look(look: Climb) -> dict[str, str]:
@@ -115,14 +115,18 @@ def _run_in_full(look: Climb, study: Study) -> Climb:
 
 
 def _finalists(look: Climb) -> set[str]:
-    names = {step.name for step in STEPS if step.is_always_run_in_full}
-    names |= _contenders(look).keys()
+    """The leader, the choice, the simplest step that is not surely beaten, and the members of a better blend."""
+    searches = list(look.searches.values())
+    kept = [look.leader, simplest_unbeaten(searches), next(iter(_contenders(look).values()))]
     if look.is_a_choice:
-        splits = look.study.splits
-        errors = np.array([found.errors for found in look.searches.values()])
-        weights = stacking_weights(errors, splits.weights(splits.validated.sample))
-        names |= {name for name, weight in zip(look.searches, weights, strict=True) if weight >= LEAST_MEMBER_WEIGHT}
-    return names
+        weight = look.study.splits.weights(look.study.splits.validated.sample)
+        errors = np.array([found.errors for found in searches])
+        shares = stacking_weights(errors, weight)
+        blended = np.tensordot(shares[shares > 0], errors[shares > 0], axes=1)
+        if cost_of(blended, weight).mean() < (1 - TIE_SHARE) * look.leader.block_cost.cost:
+            kept += [found for found, share in zip(searches, shares, strict=True) if share >= LEAST_MEMBER_WEIGHT]
+    always = {step.name for step in STEPS if step.is_always_run_in_full}
+    return always | {name for name, found in look.searches.items() if any(found is each for each in kept)}
 
 
 def _contenders(climb: Climb) -> dict[str, Search]:
@@ -141,7 +145,7 @@ def _best_of(climb: Climb, learners: list[Learner]) -> Search:
         for rank, trial in enumerate(found.learner.family.simpler_choices(found.grid, TIE_SHARE))
     ]
     choices.sort(key=lambda choice: (choice[0], choice[1].cost))
-    return simplest_unbeaten([found for _, found in choices], climb.level)
+    return simplest_unbeaten([found for _, found in choices])
 
 
 def _blend(climb: Climb) -> Search:
@@ -149,4 +153,7 @@ def _blend(climb: Climb) -> Search:
     study = climb.study
     searches = _contenders(climb) if study.splits.method == "holdout" else climb.searches
     members = [found.as_member(name) for name, found in searches.items()]
-    return search(study, study.blender(climb.variants.base.changed(model=BLEND), members))
+    blend = search(study, study.blender(climb.variants.base.changed(model=BLEND), members))
+    assert isinstance(blend.learner.family, BlendFamily)
+    heavy, weights = blend.learner.family.weighted(blend.learner.training)
+    return replace(blend, members=[(searches[each.step], weight) for each, weight in zip(heavy, weights, strict=True)])

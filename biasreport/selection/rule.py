@@ -10,8 +10,11 @@ from biasreport.validation.search import Search
 
 TIE_SHARE = 0.01  # of the cost: a smaller gain is worth no complexity, however sure it is
 
+NOTABLE_GAIN = 0.15  # of the cost: if it is also sure, the two costs are not called alike
+
 # The paired test's levels of significance.
-LIKELY = 0.12  # enough to choose between models whose equations nobody reads
+UNTESTED = 1
+LIKELY = 0.12  # needed to give up a line in several features
 SURE = 0.02  # needed to give up a plain curve, to drop a step after a first look, and to tell the user of a gain
 
 
@@ -19,7 +22,7 @@ def beats(challenger: Search, holder: Search, level: float, least_gain: float = 
     """Whether the challenger costs less by over this share, and the paired test confirms a gain at this level."""
     if not _gains(challenger, holder, least_gain):
         return False
-    return holder.cost == np.inf or is_lower(challenger.block_cost, holder.block_cost, level)
+    return level == UNTESTED or holder.cost == np.inf or is_lower(challenger.block_cost, holder.block_cost, level)
 
 
 def is_lower(challenger: BlockCost, holder: BlockCost, level: float) -> bool:
@@ -33,14 +36,22 @@ def is_lower(challenger: BlockCost, holder: BlockCost, level: float) -> bool:
     return replace(gain, standard_error=standard_error).p_value < level
 
 
-def simplest_unbeaten(simplest_first: Sequence[Search], level: float) -> Search:
+def simplest_unbeaten(simplest_first: Sequence[Search]) -> Search:
     """Takes the first search that the one with the lowest cost does not beat."""
     best = lowest(simplest_first)
-    return next(found for found in simplest_first if not beats(best, found, level))
+    return next(found for found in simplest_first if not beats(best, found, _level_to_give_up(found)))
+
+
+def _level_to_give_up(found: Search) -> float:
+    """A curve or a line has an equation that people read. Any other model gives way to a lower cost, untested."""
+    if found.learner.training.encoder.is_one_number:
+        return SURE
+    is_straight = found.selected.setting.get("degree", np.inf) <= 1
+    return LIKELY if is_straight else UNTESTED
 
 
 def simplest_tied(simplest_first: Sequence[Search]) -> Search:
-    """The same without the test, for variants of one model that are equally easy to read."""
+    """The same without any test, for variants of one model that are equally easy to read."""
     best = lowest(simplest_first)
     return next(found for found in simplest_first if not _gains(best, found, TIE_SHARE))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from biasreport.models.residual_structure import column_log_p_values, pair_log_p_values
 from biasreport.models.shape_check import misses_shape
-from biasreport.selection.rule import LIKELY, SURE, lowest
+from biasreport.selection.rule import lowest
 from biasreport.selection.variants import RARE_ROWS, Variants
 from biasreport.spec.experiment import Settings
 from biasreport.validation.search import Search
@@ -19,6 +19,7 @@ CHEAP_CELLS = 30_000  # rows × features, up to which a step is tried without a 
 CHEAP_CELLS_FOR_A_CHOICE = 300_000  # the same where a step may become the model
 PATTERN_LEVEL = 0.01  # of significance
 MOST_TERMS_FOR_A_REFERENCE = 400  # of a polynomial that cannot become the model
+LEAVES = 32
 MOST_PROCESS_TERMS = 400  # the numbers and levels among which a Gaussian process measures distances
 
 
@@ -30,11 +31,6 @@ class Climb:
     variants: Variants
     is_a_choice: bool  # a step may become an experiment's model, so more is tried than for a mere reference
     searches: dict[str, Search] = field(default_factory=dict)
-
-    @property
-    def level(self) -> float:
-        """The level at which a step must beat a simpler one."""
-        return SURE if self.variants.is_curve else LIKELY
 
     @property
     def leader(self) -> Search:
@@ -87,8 +83,8 @@ def splines(climb: Climb) -> list[Settings]:
 
 
 def _trees(climb: Climb) -> list[Settings]:
-    """A feature's logarithm would change no cut."""
-    return [climb.variants.base.changed(model="trees", log_target=each) for each in climb.target_logs]
+    """A feature's logarithm would change no cut, and splines do what small trees would."""
+    return [climb.variants.base.changed(model="trees", leaves=(LEAVES,), log_target=each) for each in climb.target_logs]
 
 
 def _gaussian_processes(climb: Climb) -> list[Settings]:

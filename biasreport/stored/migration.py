@@ -3,7 +3,7 @@
 They predict as they did. Whatever else was different then becomes ordinary data, so no other folder knows a format.
 """
 
-from biasreport.results import FORMAT
+from biasreport.results import FORMAT, rmse
 from biasreport.stored import format_1
 from biasreport.stored.format_1 import Fields
 
@@ -20,7 +20,25 @@ def migrate(results: Fields) -> Fields:
 
 def _from_format_2(results: Fields) -> Fields:
     """Results of format 1 come through here too, also those that the release of format 2 saved again."""
-    return format_1.with_its_methods(results) if results.get("migrated_from") == 1 else results
+    if results.get("migrated_from") == 1:
+        results = format_1.with_its_methods(results)
+    return results | {"experiments": [_experiment(each, results["dataset"]["rows"]) for each in results["experiments"]]}
+
+
+def _experiment(experiment: Fields, rows: Fields) -> Fields:
+    model = experiment["model"]
+    transform = model["transform"] | {"grows_exponentially": True}
+    return experiment | {"model": model | {"transform": transform}, "error": _error(experiment["selected"], rows)}
+
+
+def _error(selected: Fields, rows: Fields) -> Fields | None:
+    """The typical error was that of the test rows alone, if there were any."""
+    for part in ("test", "validation"):
+        if (cost := selected.get(f"{part}_cost")) is not None:
+            lower, upper = selected.get(f"{part}_rmse_interval") or (None, None)
+            figures = {"rmse": rmse(cost), "lower": lower, "upper": upper, "mae": selected.get(f"{part}_mae")}
+            return figures | {"validation_rows": 0, "test_rows": 0, f"{part}_rows": rows[part]}
+    return None
 
 
 _TO_THE_NEXT_FORMAT = {1: format_1.as_format_2, 2: _from_format_2}

@@ -11,6 +11,7 @@ from biasreport.results import Input, Transform
 
 GAP_NAME = "missing"
 OTHERS_NAME = "others"
+UNKNOWN_LEVEL = np.inf  # no level has this code
 EDGE_SHARE = 1e-3  # of the range: the stretch at its end whose slope a straight continuation keeps
 
 OfColumns = Callable[[np.ndarray], np.ndarray]  # (columns, rows) to (values, rows)
@@ -101,8 +102,11 @@ class Encoder:
                 next_marker += 1
         return columns
 
-    def apply(self, function: OfColumns, x: np.ndarray) -> np.ndarray:
-        """A function of the columns. That of a plain curve goes on straight beyond the bounds, and any other flat."""
+    def apply(self, function: OfColumns, x: np.ndarray, continuation: OfColumns = np.asarray) -> np.ndarray:
+        """A function of the columns. That of a plain curve goes on straight beyond the bounds, and any other flat.
+
+        `continuation` turns the rise along that straight line into the one to take.
+        """
         columns = self.encode(x)
         values = function(columns)
         only = self.transform.inputs[0]
@@ -113,7 +117,7 @@ class Encoder:
         if len(beyond):
             step = EDGE_SHARE * (only.bounds[1] - only.bounds[0]) * np.sign(excess[beyond])
             slopes = (values[:, beyond] - function(columns[:, beyond] - step)) / step
-            values[:, beyond] += slopes * excess[beyond]
+            values[:, beyond] += continuation(slopes * excess[beyond])
         return values
 
     def has_gaps(self, x: np.ndarray) -> np.ndarray:
@@ -124,13 +128,17 @@ class Encoder:
         """For each row, whether a number is beyond its training range, or a level is not one of the model's."""
         outside = np.zeros(x.shape[1], bool)
         for n, each in enumerate(self.transform.inputs):
-            values = x[self.positions[n]]
             if each.levels:
-                outside |= ~np.isnan(values) & ~np.isin(values, self._codes[n])
+                outside |= self.is_unknown_level(n, x)
             else:
-                values = logged(each, values)
+                values = logged(each, x[self.positions[n]])
                 outside |= (values < each.low) | (values > each.high)
         return outside
+
+    def is_unknown_level(self, category: int, x: np.ndarray) -> np.ndarray:
+        """For each row, whether its level of the input at this position is not one of the model's."""
+        values = x[self.positions[category]]
+        return ~np.isnan(values) & ~np.isin(values, self._codes[category])
 
     @cached_property
     def _codes(self) -> list[np.ndarray]:
@@ -155,7 +163,7 @@ def decoded(inputs: Sequence[Input], columns: np.ndarray) -> np.ndarray:
     x = np.empty_like(columns)
     for n, each in enumerate(inputs):
         if each.levels:
-            codes = [*level_codes_of(each), *[np.inf] * each.pools_others, *[np.nan] * each.marks_gaps]
+            codes = [*level_codes_of(each), *[UNKNOWN_LEVEL] * each.pools_others, *[np.nan] * each.marks_gaps]
             x[n] = np.array(codes)[columns[n].astype(np.intp)]
         else:
             x[n] = np.exp(columns[n]) if each.log else columns[n]

@@ -16,11 +16,11 @@ def blocks_of(splits: Splits, rows: PlacedRows) -> np.ndarray:
         return np.unique(rows.group, return_inverse=True)[1]
     if splits.is_timed and rows.time is not None and len(rows):
         return np.unique(np.searchsorted(time_cuts(rows.time, len(rows)), rows.time), return_inverse=True)[1]
-    return np.arange(len(rows))
+    return np.unique(rows.index, return_inverse=True)[1]
 
 
 def block_cost(splits: Splits, rows: PlacedRows, errors: np.ndarray) -> BlockCost:
-    """The cost of these rows' errors, which are given as (repeats, rows)."""
+    """The cost of these rows' errors, which are given as (repeats, rows). A row may be there more than once."""
     block, weight = blocks_of(splits, rows), splits.weights(rows)
     return BlockCost.of(np.bincount(block, weight * row_losses(errors)), np.bincount(block, weight))
 

@@ -55,6 +55,7 @@ class Scores:
     cost: np.ndarray
     error: np.ndarray  # the cost's standard error over the rows
     mean_absolute: np.ndarray
+    weight: float  # of all the rows
 
 
 def score_rows(validators: Sequence[Validator], part: Part) -> Scores:
@@ -64,7 +65,7 @@ def score_rows(validators: Sequence[Validator], part: Part) -> Scores:
     cost = total_loss / weight
     deviations = np.maximum(square_loss2 - 2 * cost * square_loss + cost**2 * square, 0)
     error = np.sqrt(deviations * part.count / (part.count - 1)) / weight if part.count > 1 else cost * np.nan
-    return Scores(cost, error, absolute / weight)
+    return Scores(cost, error, absolute / weight, float(weight[0]))
 
 
 def errors_in_batches(validator: Validator, rows: PlacedRows, weight: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

@@ -33,6 +33,7 @@ class Search:
     selected: Trial
     validators: dict[Setting, tuple[Validator, int]]  # and which of its models
     folds: list[FoldParts]  # behind each trial's fold costs; none for a closed form
+    members: Sequence[tuple["Search", float]] = ()  # if it is a blend: the searches behind it, with their final weights
 
     @property
     def cost(self) -> float:

@@ -36,6 +36,7 @@ class RandomStream(IntEnum):
     TRUTH = 5
     EFFECTS = 6
     GROUPS = 8
+    HALVES = 9
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,7 @@ class Study:
         def make_family(training: Examples) -> Family:
             return family_for(settings)(settings, self._problem(training, most_terms))
 
-        recipe = self.features.recipe_for(settings)
-        return Learner(settings, recipe, self.features.ranges, self.splits.final, make_family)
+        return self._learner(settings, make_family)
 
     def blender(self, settings: Settings, members: Sequence[Member]) -> Learner:
         """The learner of a blend of models that have been searched on this study."""
@@ -94,6 +94,17 @@ class Study:
         def make_family(training: Examples) -> Family:
             return BlendFamily(settings, self._problem(training, None), members)
 
+        return self._learner(settings, make_family)
+
+    def adopted(self, learner: Learner) -> Learner:
+        """The same learner as one of another study, but for this study's rows."""
+
+        def make_family(training: Examples) -> Family:
+            return learner.family.on_other_rows(self._problem(training, None), self.learner)
+
+        return self._learner(learner.settings, make_family)
+
+    def _learner(self, settings: Settings, make_family: Callable[[Examples], Family]) -> Learner:
         recipe = self.features.recipe_for(settings)
         return Learner(settings, recipe, self.features.ranges, self.splits.final, make_family)
 

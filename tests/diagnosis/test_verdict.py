@@ -34,8 +34,8 @@ def test_test_rows_that_disagree_get_a_banner(fit, curve):
     data = curve(300)
     data["y"][-60:] += 1
     results = fit(data, {"shuffle": False}, degree=7)
-    assert results.best.verdict == "good_fit"
-    assert "far above" in words.surprise(results.dataset, results.best)
+    assert (results.best.verdict, results.best.evidence.doubt) == ("unclear", "test_rows")
+    assert "above the validation RMSE" in words.surprise(results.best)
 
 
 def test_a_curve_that_misses_its_replicates_is_no_good_fit():

@@ -78,7 +78,7 @@ def test_units_and_offsets_change_no_choice(experiment, units, offsets):
     assert costs(after) / units[2] ** 2 == approx(costs(before), rel=1e-4)
 
 
-def test_test_rows_influence_nothing(with_kind):
+def test_given_test_rows_influence_only_what_is_said_of_the_error(with_kind):
     data, held = mixed_rows(), PART == "test"
     wild = {name: np.where(held, -1e6 * data[name], data[name]) for name in "aby"}
     wild["kind"] = np.where(held, "z", data["kind"])
@@ -86,6 +86,7 @@ def test_test_rows_influence_nothing(with_kind):
     split = THREE_FOLDS | {"test": GIVEN["test"]}
     before, after = (run(each | {"part": PART}, with_kind, split=split) for each in (data, wild))
     of_test_rows = {"residuals": True, "selected": {"test_cost", "test_mae", "test_rmse_interval"}}
+    of_test_rows |= {"error": True, "verdict": True, "evidence": {"doubt"}, "findings": {"__all__": {"message"}}}
     assert before.best.model_dump(exclude=of_test_rows) == after.best.model_dump(exclude=of_test_rows)
     assert before.ladder == after.ladder
     assert after.best.selected.test_cost > 1e6 * before.best.selected.test_cost

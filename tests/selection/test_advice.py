@@ -111,7 +111,8 @@ def test_rows_that_stay_in_their_files():
     assert len(follow({"a": a, "y": np.abs(a) + rng.normal(0, 0.02, len(a))}, LINE)) > 1
 
 
-def test_a_stray_level_is_merged_by_the_advice_and_flagged_without_it():
+def test_a_stray_level_is_merged_by_the_advice_and_flagged_without_it(monkeypatch):
+    monkeypatch.setattr("biasreport.selection.steps.FEWEST_ROWS", np.inf)  # only a polynomial multiplies levels
     rng = np.random.default_rng(7)
     a, b = rng.uniform(-1, 1, (2, 1000))
     kind = np.where(np.arange(1000) < 4, "stray", rng.choice(["p", "q"], 1000))
@@ -121,7 +122,7 @@ def test_a_stray_level_is_merged_by_the_advice_and_flagged_without_it():
     split = THREE_FOLDS | {"test": {"column": "held", "equals": "True"}}
     before, merged = follow(data, LINE, split=split)
     assert before.best.next_step.edit["min_level_rows"] == 10
-    assert words.surprise(merged.dataset, merged.best) == ""
+    assert words.surprise(merged.best) == ""
 
     kept = run(data, {"degree": 3, "lambda": 0}, split=split)
     assert list(kept.predict({"a": [0, 0], "b": [0, 0], "kind": ["stray", "p"]})["extrapolated"]) == [True, False]

@@ -50,6 +50,11 @@ class Plan:
         return isinstance(self.together, RelatedRows)
 
     @property
+    def draws_test_rows(self) -> bool:
+        """Whether the test rows are a share that the run drew, and not a set that the user gave."""
+        return isinstance(self.split.test, float) and bool(self.test.any())
+
+    @property
     def validated(self) -> np.ndarray:
         """Flags the units that some fold is scored on."""
         return np.any([fold.validation for fold in self.folds], axis=0)

@@ -11,6 +11,7 @@ from biasreport.diagnosis.calibration.weights import better_weights
 from biasreport.diagnosis.findings.outliers import Outliers
 from biasreport.diagnosis.intervals.spread import classical_spread
 from biasreport.diagnosis.review import Review
+from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.models.intervals import Intervals
 from biasreport.models.inverse import Inverse
 from biasreport.models.learner import FinalModel
@@ -19,7 +20,6 @@ from biasreport.results import Calibration, Standard
 from biasreport.selection.checked_spec import CheckedSpec
 from biasreport.transforms.privacy import Privacy
 from biasreport.transforms.rounding import rounded_to, step_for
-from biasreport.validation.search import Search
 from biasreport.validation.standards import Standards, lack_of_fit_test
 
 QUANTIFIABLE = 3  # DIN 32645's k: at the quantification limit, the interval reaches a third of the value
@@ -30,11 +30,12 @@ SEARCHED_BEYOND = 100  # times the highest standard
 SEARCHED_DECADES = 17
 
 
-def review_standards(checked: CheckedSpec, found: Search, final: FinalModel, general: Review, alpha: float) -> Review:
+def review_standards(checked: CheckedSpec, stored: StoredModel, general: Review, alpha: float) -> Review:
     """Adds what a lab files. That is the classical figures, with any uneven noise left to the weights."""
-    spread = classical_spread(checked.study, final.pipeline, final.stored) or general.spread
+    final = stored.final
+    spread = classical_spread(final) or general.spread
     intervals = Intervals(final.pipeline, spread)
-    bench = Bench(checked.dataset, Standards.of(found.learner), intervals, checked.study.features.privacy)
+    bench = Bench(checked.dataset, Standards.of(stored.learner), intervals, checked.study.features.privacy)
     calibration = bench.calibration(alpha, final, general.outliers)
     findings = with_calibration_findings(general.findings, calibration, final.stored.transform.inputs[0].name)
     return Review(spread, general.outliers, findings, calibration)

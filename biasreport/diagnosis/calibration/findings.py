@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.findings.fit import lack_of_fit
 from biasreport.results import Calibration, Finding
 from biasreport.text import listed, number
@@ -30,7 +31,7 @@ def not_monotonic(turns: list[float], feature: str) -> Iterator[Finding]:
         message = (
             f"The curve turns at {feature} = {listed(map(number, turns), MOST_TURNS_NAMED)}, so some readings have two "
             "answers, and `invert` gives them none. Keep the standards on one side with `dataset.where`, or fit a "
-            "`formula` that levels off."
+            "formula that levels off."
         )
         yield Finding(code="not_monotonic", message=message)
 
@@ -42,4 +43,4 @@ def uneven_noise(better_weights: str | None, feature: str) -> Finding:
         f"The noise's size changes along {feature}, and the fit does not follow that. So its intervals are too wide in "
         f"one part of the range, and too narrow in another. Set `dataset.weights` to {remedy}."
     )
-    return Finding(code="uneven_noise", message=message)
+    return Remark(message, {"dataset.weights": better_weights} if better_weights else {}).as_finding("uneven_noise")

@@ -4,7 +4,7 @@ from biasreport.diagnosis.calibration.findings import LACK_OF_FIT_LEVEL
 from biasreport.diagnosis.findings.fit import residual_pattern
 from biasreport.selection.choice import AUTO, Ladders, learners_for, search_own
 from biasreport.selection.ladder import Ladder
-from biasreport.selection.rule import SURE, lowest
+from biasreport.selection.rule import lowest
 from biasreport.selection.steps import Climb, mean, splines
 from biasreport.selection.variants import Variants
 from biasreport.spec.calibration import LEAST_SQUARES
@@ -30,7 +30,7 @@ class CalibrationLadders(Ladders):
         features = settings.features or self._features
         base = AUTO.changed(features=features, log=settings.log, log_target=settings.log_target is True)
         if base not in self._climbed:
-            self._climbed[base] = Ladder(self._steps(base), SURE)
+            self._climbed[base] = Ladder(self._steps(base))
         return self._climbed[base]
 
     def adviser_of(self, settings: Settings) -> Ladder:

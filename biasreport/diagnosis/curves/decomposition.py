@@ -63,7 +63,7 @@ def _redraw(
     targets = _drawn_targets(study, found, final, noise)
     refits = learner.refit(splits.final, [trial.setting for trial in trials], targets)
     refits = [replace(each, response=final.response) for each in refits]
-    most_rows = int(np.clip(SCORED_CELLS / refits[-1].predictor.width, FEWEST_SCORED_ROWS, MOST_SCORED_ROWS))
+    most_rows = int(np.clip(SCORED_CELLS / refits[-1].predictor.work, FEWEST_SCORED_ROWS, MOST_SCORED_ROWS))
     own = evenly_spaced(len(training.y), most_rows)
     own_rows = training.rows.take(own)
     own_shocks = final.response.inverse(targets[:, own]) - final.predict(own_rows.x)

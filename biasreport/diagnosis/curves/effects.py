@@ -58,7 +58,7 @@ def effect_curves(
     sets = [each.features for each in importance] or [[each.name] for each in final.encoder.transform.inputs]
     training = study.splits.final.sample
     rows = training.take(study.random(RandomStream.EFFECTS).permutation(len(training))[:MOST_SEARCHED_ROWS])
-    count = int(np.clip(CELLS / (MOST_EFFECTS * 2 * POINTS * final.predictor.width), FEWEST_ROWS, MOST_ROWS))
+    count = int(np.clip(CELLS / (MOST_EFFECTS * 2 * POINTS * final.predictor.work), FEWEST_ROWS, MOST_ROWS))
     curves = []
     for names in sets[:MOST_EFFECTS]:
         seen = study.features.ranges[names[0]]

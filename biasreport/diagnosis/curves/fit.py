@@ -6,6 +6,7 @@ import numpy as np
 
 from biasreport.data.columns.spelling import level_code
 from biasreport.diagnosis.curves.points import rounded
+from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.models.grid import Setting, combinations
 from biasreport.models.intervals import Intervals
 from biasreport.models.pipeline import Pipeline
@@ -46,7 +47,7 @@ def fit_curve(
     )
 
 
-def grid_curves(study: Study, found: Search, only: TrainingRange, most: int) -> GridCurves | None:
+def grid_curves(found: Search, stored: StoredModel, only: TrainingRange, most: int) -> GridCurves | None:
     """For at most so many settings: all pairs of some values of each axis, with the selected ones among them."""
     if most < FEWEST_CURVES:
         return None
@@ -55,11 +56,12 @@ def grid_curves(study: Study, found: Search, only: TrainingRange, most: int) -> 
     if len(settings) < 2 or max(map(found.learner.family.work, settings)) > SLIDER_WORK:
         return None
     positions = _positions(only, SLIDER_POINTS)
+    study = stored.study
     x = _rows_at(study, only, positions)
-    if study.splits.method == "holdout":  # the fold's models are fitted like the final one
+    if study.splits.method == "holdout" and stored.learner is found.learner:  # the fold's models are the final ones
         curves = np.vstack([found.pipeline(study.splits.folds[0], each).predict(x) for each in settings])
     else:
-        curves = found.learner.fit(study.splits.final, settings).pipeline.predict(x)
+        curves = stored.learner.fit(study.splits.final, settings).pipeline.predict(x)
     points = [position[each] for each in settings]
     return GridCurves(x=positions.tolist(), points=points, y=[rounded(each) for each in curves])
 

@@ -7,8 +7,11 @@ from functools import partial
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.statistics import evenly_spaced
+from biasreport.models.loss import cost_of
 from biasreport.models.pool import MOST_GATHERED_ROWS, Part
 from biasreport.results import CurvePoint
+from biasreport.validation.refits import outside
 from biasreport.validation.search import Search
 from biasreport.validation.splits import FoldParts
 from biasreport.validation.study import RandomStream, Study
@@ -19,12 +22,13 @@ FIRST_SHARE = 1 / 30
 FIRST_SIZES = (3, 30)  # the smallest size lies between these
 MOST_RUNS = 15
 MOST_RUNS_ON_FILES = 3  # so many rows make them agree
+MOST_SCORED_ROWS = 2000
 WORK = 3e8  # multiplications, which set the number of runs
 
 
 @dataclass(frozen=True)
 class _Step:
-    """One fit: some of a fold's training rows, scored on its validation rows."""
+    """One fit to some of a fold's training rows."""
 
     point: int
     part: Part
@@ -38,18 +42,20 @@ def learning_curve(study: Study, found: Search, order: str) -> list[CurvePoint]:
     reads_files = order == "file" and len(splits.final.sample) < splits.final.count
     folds = splits.typical_folds[-1:] if reads_files else splits.typical_folds[:runs]
     counts = [_rows_used(found, fold.train) for fold in folds]
+    trial = found.selected
     shows_smallest_fold = min(counts) < max(counts) <= EVERY_SIZE[order]
     sizes = _sizes(min(counts) + shows_smallest_fold, order, SIZES if runs > 1 else SIZES_IF_COSTLY)
     steps, rng = [], study.random(RandomStream.LEARNING_CURVE)
     for fold in folds:
-        steps.append(_Step(len(sizes), fold.train, fold))
         for _ in range(1 if order == "file" else max(runs // len(folds), 1)):
             subsets = _first_rows(fold.train, sizes) if order == "file" else _shuffled(found, fold.train, sizes, rng)
             steps += [_Step(point, part, fold) for point, part in enumerate(subsets)]
-    figures = np.array(study.map_fits(found.learner, work, partial(_costs, found), steps, "Learning curve"))
-    point = np.array([step.point for step in steps])
-    means = (figures[point == each].mean(axis=0) for each in np.unique(point))
-    by_rows = {round(rows): (train, validation) for rows, train, validation in means}
+    figures = np.array(study.map_fits(found.learner, work, partial(_costs, found, order), steps, "Learning curve"))
+    point, by_rows = np.array([step.point for step in steps]), {}
+    for each in np.unique(point):
+        rows, train, validation, original = figures[point == each].mean(axis=0)
+        by_rows[round(rows)] = train, validation * (trial.validation / original if original else 1)
+    by_rows[round(np.mean(counts))] = trial.train, trial.validation
     return [CurvePoint(rows=rows, train_cost=a, validation_cost=b) for rows, (a, b) in sorted(by_rows.items())]
 
 
@@ -93,11 +99,21 @@ def _shuffled(found: Search, whole: Part, sizes: np.ndarray, rng: np.random.Gene
     return subsets
 
 
-def _costs(found: Search, step: _Step) -> tuple[float, float, float]:
-    rows, trial = _rows_used(found, step.part), found.selected
-    if step.part is step.fold.train and found.used_split_folds:  # the search has been there
-        fold = found.folds.index(step.fold)
-        return rows, trial.fold_train[fold], trial.fold_validation[fold]
-    fitted = found.learner.fit(step.part, [trial.setting])
-    scale, held_out = found.splits.cost_scale, step.fold.validation
-    return rows, fitted.train_costs[0] * scale(step.part), fitted.costs(held_out)[0] * scale(held_out)
+def _costs(found: Search, order: str, step: _Step) -> tuple[float, float, float, float]:
+    """Its rows, its training cost, its cost on held-out rows, and the search's own cost on those.
+
+    One fold's rows can be far easier than the rest, so a random subset is scored on all that it leaves out.
+    """
+    splits, fitted = found.splits, found.learner.fit(step.part, [found.selected.setting])
+    rows, train_cost = _rows_used(found, step.part), fitted.train_costs[0] * splits.cost_scale(step.part)
+    if not splits.validates:
+        return rows, train_cost, np.nan, np.nan
+    used = step.fold.train.units
+    if order != "file":
+        used = np.isin(np.arange(len(used)), step.part.sample.unit)
+    held = outside(splits, step.fold, used)
+    held = held[evenly_spaced(len(held), MOST_SCORED_ROWS)] if order != "file" else held
+    scored = splits.validated.sample.take(held)
+    errors = scored.y - fitted.applied_to(step.fold.validation).predict(scored.x)
+    weight = splits.weights(scored)
+    return rows, train_cost, cost_of(errors, weight)[0], cost_of(found.errors[:, held], weight).mean()

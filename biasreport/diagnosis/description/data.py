@@ -40,6 +40,7 @@ def describe_data(dataset: Dataset, study: Study, spec: Spec, shown: PlacedRows 
         folds=len(plan.folds) // plan.repeats if plan.method == "folds" else 0,
         repeats=plan.repeats,
         replicates=dataset.replicates,
+        keeps_related_together=plan.keeps_related_together,
         target_variance=study.target.variance,
         details=study.features.details,
         columns=dataset.tables[0].columns,

@@ -22,6 +22,7 @@ CODES = (
     "extrapolation",
     "duplicate_rows",
     "rows_dropped",
+    "levels_pooled",
     "uneven_noise",
     "gaps_filled",
     "columns_skipped",

@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterator
 
 from biasreport.data.dataset import Dataset
 from biasreport.diagnosis.findings import table
+from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.findings.leaks import target_leak
 from biasreport.diagnosis.findings.order import ordered_rows
 from biasreport.diagnosis.findings.ranges import extrapolation
 from biasreport.results import Finding
 from biasreport.validation.study import Study
 
-FINDINGS: list[Callable[[Dataset, Study], Iterator[str]]] = [
+FINDINGS: list[Callable[[Dataset, Study], Iterator[Remark]]] = [
     target_leak,
     ordered_rows,
     extrapolation,
     table.duplicate_rows,
     table.rows_dropped,
+    table.levels_pooled,
     table.gaps_filled,
     table.columns_skipped,
     table.constant_feature,
@@ -26,4 +28,4 @@ FINDINGS: list[Callable[[Dataset, Study], Iterator[str]]] = [
 def data_findings(dataset: Dataset, study: Study, is_calibration: bool) -> list[Finding]:
     """A calibration's reading is meant to give its target away."""
     finders = [find for find in FINDINGS if not (is_calibration and find is target_leak)]
-    return [Finding(code=find.__name__, message=message) for find in finders for message in find(dataset, study)]
+    return [remark.as_finding(find.__name__) for find in finders for remark in find(dataset, study)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
 from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING, dependence, evenly_spaced, smooth_shapes
 from biasreport.models.intervals import noise_axes
@@ -19,7 +20,7 @@ PATTERN_SHAPES = 8
 NOTABLY_UNEVEN = 1.5
 
 
-def grid_edge(found: Search) -> Iterator[str]:
+def grid_edge(found: Search) -> Iterator[Remark]:
     """The cost still falls where the grid ends, by over a standard error."""
     grid, selected = found.grid, found.selected
     for axis in grid.axes:
@@ -31,14 +32,15 @@ def grid_edge(found: Search) -> Iterator[str]:
         line = grid.best_at_each(axis.key) if axis is grid.axes[0] else grid.along(axis.key, selected.setting)
         if len(line) < 2:
             continue
+        edit = {} if is_automatic else {axis.key: "auto"}
         falling = f"The cost is still falling at {axis.label} {number(value)}"
         if value == line[-1].setting[axis.key] and line[-2].cost > enough:
-            yield f"{falling}, the highest tried. Add higher ones to `{axis.key}`."
+            yield Remark(f"{falling}, the highest tried. Add higher ones to `{axis.key}`.", edit)
         if 0 < value == line[0].setting[axis.key] and not axis.lower_is_simpler and line[1].cost > enough:
-            yield f"{falling}, the lowest tried. Add lower ones to `{axis.key}`."
+            yield Remark(f"{falling}, the lowest tried. Add lower ones to `{axis.key}`.", edit)
 
 
-def residual_pattern(found: Search, final: Pipeline) -> Iterator[str]:
+def residual_pattern(found: Search, final: Pipeline) -> Iterator[Remark]:
     """The training residuals depend smoothly on a feature, or on the fitted value."""
     training = found.splits.final.sample
     rows = training.take(evenly_spaced(len(training), PATTERN_ROWS))
@@ -63,13 +65,13 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[str]:
     visible = sorted((name for name in seen if seen[name] > VISIBLE_PATTERN), key=lambda name: -seen[name])
     if visible:
         names = listed((f"{name or 'the fitted value'} ({seen[name]:.0%} of their variance)" for name in visible), 4)
-        yield (
+        yield Remark(
             f"The residuals depend on {names}, so the model misses part of the shape. "
             "If Next step has no edit, try a transformed or a new feature."
         )
 
 
-def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logarithm: bool) -> Iterator[str]:
+def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logarithm: bool) -> Iterator[Remark]:
     """The size of the errors changes along the prediction or a feature."""
     if shape is None or shape.p_value >= FINDING_LEVEL:
         return
@@ -78,11 +80,12 @@ def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logari
         return
     subject = "Even with the weights, errors" if is_weighted else "Errors"
     times = f"{number(shape.contrast, 2)} times" if np.isfinite(shape.contrast) else "many times"
-    remedy = "`dataset.weights` or `log_target`" if can_take_logarithm else "`dataset.weights`"
-    yield (
+    remedy = "`dataset.weights`, or `log_target` to true" if can_take_logarithm else "`dataset.weights`"
+    yield Remark(
         f"{subject} average {times} as much at some values of {curve.feature or 'the prediction'} "
         "as at others. The intervals follow that, but the typical error is an average, and the noisiest rows "
-        f"decide most of the fit. To even them out, set {remedy}."
+        f"decide most of the fit. To even them out, set {remedy}.",
+        {"log_target": True} if can_take_logarithm else {},
     )
 
 
@@ -91,7 +94,7 @@ def lack_of_fit(test: LackOfFit | None, level: float) -> Iterator[Finding]:
     if test and test.p < level:
         message = (
             f"The curve misses the replicates' means by more than their scatter explains (F = {number(test.f, 3)}, "
-            f"p = {number(test.p, 2)}). If the residuals bend, try another `degree`, a `formula` or a narrower range. "
+            f"p = {number(test.p, 2)}). If the residuals bend, try another degree, a formula or a narrower range. "
             "If they jump about, each value has an error of its own, as when its replicates are readings of one "
             "preparation. Then fit their means, or prepare each replicate anew."
         )

@@ -8,7 +8,8 @@ import numpy as np
 from biasreport.data.dataset import Dataset
 from biasreport.data.evidence.subjects import FEWEST_ROWS_A_SUBJECT
 from biasreport.data.passes import PlacedRows
-from biasreport.models.loss import row_losses
+from biasreport.diagnosis.findings.advice import Remark
+from biasreport.models.loss import loss, row_losses
 from biasreport.results import Finding, GroupedCost, rmse
 from biasreport.selection.rule import SURE, is_lower
 from biasreport.text import number
@@ -30,18 +31,13 @@ def grouped_cost(dataset: Dataset, study: Study, found: Search) -> GroupedCost |
     splits, split = study.splits, dataset.plan.split
     if splits.method in ("none", "holdout"):  # a validation set's rows may be of other subjects already
         return None
-    if split.group or split.time or dataset.replicates or found.cost <= found.grid.negligible:
+    if split.group or split.time or dataset.replicates:
         return None
     sample = dataset.profile.sample
     rows = sample.take(splits.validated.units[sample.unit])
     for name, codes in _subjects(dataset, study, rows):
-        subject = np.unique(codes, return_inverse=True)[1]
-        means = np.bincount(subject, rows.y) / np.bincount(subject)
-        # Knowing its subject can spare a row no more than the subjects' means differ.
-        if means[subject].var() / 2 > (RAISED - 1) * found.cost:
-            ratio = _cost_ratio(study, found, rows, subject)
-            if ratio > RAISED:
-                return GroupedCost(column=name, validation_cost=ratio * found.cost)
+        if (ratio := cost_ratio_of_subjects(study, found, rows, codes)) > RAISED:
+            return GroupedCost(column=name, validation_cost=ratio * found.cost)
     return None
 
 
@@ -52,14 +48,14 @@ def grouped_rows(grouped: GroupedCost, found: Search, model: str) -> Finding:
         f"Rows of one {column} lie on both sides of each fold. For a {column} that it has not seen, {model} has an "
         f"RMSE of about {together}, not {apart}. If it is meant for new ones, set `split.group` to {column}."
     )
-    return Finding(code="grouped_rows", message=message)
+    return Remark(message, {"split.group": column}).as_finding("grouped_rows")
 
 
 def _subjects(dataset: Dataset, study: Study, rows: PlacedRows) -> Iterator[tuple[str, np.ndarray]]:
     """Text of many levels, and whole numbers that settle another feature, as a patient's number does their age."""
     if rows.subjects is not None:
         named = zip(dataset.subject_columns, rows.subjects, strict=True)
-        yield from ((name, codes) for name, codes in named if _are_subjects(len(np.unique(codes)), len(codes)))
+        yield from ((name, codes) for name, codes in named if _are_subjects(codes))
     numbers = {name: rows.x[each.position] for name, each in study.features.ranges.items() if not each.feature.levels}
     numbering = [name for name in numbers if _numbers_subjects(name, numbers)]
     yield from ((name, numbers[name]) for name in numbering[:MOST_NUMBERED_COLUMNS])
@@ -70,27 +66,37 @@ def _numbers_subjects(name: str, numbers: dict[str, np.ndarray]) -> bool:
     if (numbers[name] % 1).any():
         return False
     _, first_row, subject = np.unique(numbers[name], return_index=True, return_inverse=True)
-    if not _are_subjects(len(first_row), len(subject)):
+    if not _are_subjects(subject):
         return False
     others = (x for other, x in numbers.items() if other != name)
     settled = (x for x in others if np.array_equal(x[first_row][subject], x))
     return any(len(np.unique(x)) >= FEWEST_SUBJECTS for x in settled)
 
 
-def _are_subjects(levels: int, rows: int) -> bool:
-    """A few large levels, such as districts, are not: new rows will be of the same ones."""
+def _are_subjects(codes: np.ndarray) -> bool:
+    """Large levels, such as districts or a "not applicable" that fills a fold, are not: new rows will be of them."""
+    counts = np.unique(codes, return_counts=True)[1]
+    levels, rows = len(counts), len(codes)
     is_many = levels >= MANY_SUBJECTS or (levels >= FEWEST_SUBJECTS and rows <= MOST_ROWS_EACH * levels)
-    return is_many and rows >= FEWEST_ROWS_A_SUBJECT * levels
+    return is_many and rows >= FEWEST_ROWS_A_SUBJECT * levels and counts.max() <= rows / FOLDS
 
 
-def _cost_ratio(study: Study, found: Search, rows: PlacedRows, subject: np.ndarray) -> float:
+def cost_ratio_of_subjects(study: Study, found: Search, rows: PlacedRows, codes: np.ndarray) -> float:
     """The cost on folds of whole subjects, over that on folds of single rows. It is 1 unless a paired test agrees."""
     splits = study.splits
+    subject = np.unique(codes, return_inverse=True)[1]
+    counts = np.bincount(subject)
+    means = np.bincount(subject, rows.y) / counts
+    # Knowing its subject can spare a row no more than the subjects' means differ.
+    spared = np.mean(loss(means[subject] - rows.y.mean()) * (counts[subject] > 1))
+    if not spared > (RAISED - 1) * found.cost + found.grid.negligible:
+        return 1
     rng = study.random(RandomStream.GROUPS)
     by_subject = rng.permutation(subject.max() + 1)[subject] % FOLDS
     weight = splits.weights(rows)
-    apart = found.validator.errors(rows, weight)[:1, 0]
-    if len(rows) < splits.rows:  # a sample trains a poorer model, so it is held against folds of the same sample
+    if len(rows) == splits.rows == splits.validated.count:
+        apart = found.validator.errors(rows, weight)[:1, 0]
+    else:  # a sample trains a poorer model, so it is held against folds of the same sample
         by_row = rng.permutation(len(rows)) % FOLDS
         apart = np.sum([_errors(found, rows, by_row == fold) for fold in range(FOLDS)], axis=0)
     together = np.zeros_like(apart)

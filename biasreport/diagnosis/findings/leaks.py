@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.findings.advice import Remark, without_features
 from biasreport.diagnosis.statistics import evenly_spaced, rounding_variance
 from biasreport.text import listed
 from biasreport.validation.study import Study
@@ -22,7 +23,7 @@ FEWEST_MONOTONIC_ROWS = 30
 FEWEST_MONOTONIC_VALUES = 5
 
 
-def target_leak(dataset: Dataset, study: Study) -> Iterator[str]:
+def target_leak(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """The target is a linear combination of features, or one of several features is a function of it."""
     if study.target.variance <= study.target.negligible:
         return
@@ -31,14 +32,16 @@ def target_leak(dataset: Dataset, study: Study) -> Iterator[str]:
     numbers = {each.feature.name: rows.x[each.position] for each in varying if not each.feature.levels}
     categories = [rows.x[each.position] for each in varying if 0 < len(each.feature.levels) <= MOST_LEVELS]
     if names := _linear_parts(numbers, categories, rows.y):
-        yield (
+        yield Remark(
             f"{target} is, up to rounding, a linear combination of {listed(names)}. If it was computed from them, "
-            "the model only recovers that formula: list them in `dataset.exclude`."
+            "the model only recovers that formula: list them in `dataset.exclude`.",
+            without_features(dataset, names),
         )
     elif len(varying) > 1 and (names := [name for name, x in numbers.items() if _is_monotonic(x, rows.y)]):
-        yield (
+        yield Remark(
             f"{listed(names)} rises or falls with {target} in every row, as if one was computed from the other. "
-            "If so, the model only recovers that formula: list it in `dataset.exclude`."
+            "If so, the model only recovers that formula: list it in `dataset.exclude`.",
+            without_features(dataset, names),
         )
 
 

@@ -1,10 +1,12 @@
 """Rows that are shuffled, although they follow each other in time."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.statistics import FINDING_LEVEL, autocorrelation, ranks, serial_correlation
 from biasreport.spec.split import Folds
 from biasreport.text import number
@@ -21,7 +23,7 @@ WALK_MARGIN = 3.3  # standard errors
 UNRELATED = 0.1
 
 
-def ordered_rows(dataset: Dataset, study: Study) -> Iterator[str]:
+def ordered_rows(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """The target follows its own past along a date, or wanders like a random walk along a serial number."""
     split, rows = dataset.plan.split, study.splits.pool.sample
     is_shuffled = isinstance(split.validation, Folds | float) or split.validation == "loo"
@@ -39,10 +41,15 @@ def ordered_rows(dataset: Dataset, study: Study) -> Iterator[str]:
         if not seen and not each.feature.levels and _is_serial(values, rows.index) and _walks(values, rows.y):
             clock, seen = name, f"wanders along {name} like a random walk, with no curve behind it"
     if seen:
-        folds = ", and validate on folds" if split.validation == "loo" else ""
-        yield (
+        edit: dict[str, Any] = {"split.time": clock}
+        asked = dataset.spec.split.validation
+        if asked == "loo" or (isinstance(asked, Folds) and asked.repeats > 1):
+            edit["split.validation"] = {"folds": Folds().folds}
+        folds = ", and `split.validation` to plain folds" if len(edit) > 1 else ""
+        yield Remark(
             f"The target {seen}, yet rows are shuffled, so the model is scored on the neighbours of its training "
-            f"rows. To score it on the future, set `split.time` to {clock}{folds}."
+            f"rows. To score it on the future, set `split.time` to {clock}{folds}.",
+            edit,
         )
 
 

@@ -1,5 +1,6 @@
 """Single rows that decide the cost or the fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,13 @@ import scipy
 
 from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
+from biasreport.data.rows.exclusions import Line
+from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
 from biasreport.diagnosis.statistics import ONLY_ROUNDING
 from biasreport.models.loss import loss, row_losses
 from biasreport.models.pipeline import Pipeline
-from biasreport.results import Model, WorstRow, rmse
+from biasreport.results import Model, Number, WorstRow
 from biasreport.selection.variants import RARE_ROWS
 from biasreport.text import counted, listed, number
 from biasreport.validation.search import Search
@@ -117,8 +120,10 @@ def _has_rare_level(final: Pipeline, rows: PlacedRows) -> np.ndarray:
     return rare
 
 
-def outlier(dataset: Dataset, study: Study, found: Search, outliers: Outliers) -> str:
-    """Names the rows, says what leaving them out would do, and how."""
+def outlier(
+    dataset: Dataset, study: Study, outliers: Outliers, measure: Callable[[list[Line]], tuple[Number, Number] | None]
+) -> Remark:
+    """Names the rows, and how to leave them out. `measure` gives the typical error with and without some lines."""
     count, is_private = len(outliers.rows), study.features.privacy.hides_rows
     them = "it" if count == 1 else "them"
     places = counted(count, "row") if is_private else listed(dataset.place_of(outliers.rows))
@@ -128,33 +133,15 @@ def outlier(dataset: Dataset, study: Study, found: Search, outliers: Outliers) -
     if outliers.carry_the_fit:
         reasons.append("So far from the other rows that a part of the fit rests on nothing else")
     message = f"{'; or '.join([reasons[0], *(each.lower() for each in reasons[1:])])}: {places}."
-    without = _cost_without(found, outliers.rows)
-    if without is not None:
-        before, after = number(rmse(found.cost), 3), number(rmse(without), 3)
-        message += f" Without {them}, the validation RMSE would be about {after}, not {before}."
+    own_lines = dataset.lines_of(outliers.rows)
+    if errors := measure(own_lines):
+        before, after = (number(each, 3) for each in errors)
+        message += f" Without {them}, the typical error is {after}, not {before}."
     if is_private:
-        return f"{message} Run with `points: true` to see which."
-    lines = ", ".join(str(line) if isinstance(line, int) else f'"{line}"' for line in dataset.lines_of(outliers.rows))
-    return f"{message} Check {them}; only for a mistake, add [{lines}] to `dataset.exclude_lines`."
-
-
-def _cost_without(found: Search, left_out: PlacedRows) -> float | None:
-    splits = found.splits
-    if not splits.validates or not splits.pool.is_in_memory:
-        return None
-    costs = []
-    folds = splits.folds if splits.is_timed else splits.first_repeat[: 2 * len(splits.typical_folds)]
-    for fold in folds:
-        train = _without(fold.train.sample, left_out)
-        held = _without(fold.validation.sample, left_out)
-        if len(train) > 1 and len(held):
-            fitted = found.learner.fit(fold.train.subset(train), [found.selected.setting])
-            costs.append(fitted.costs(fold.validation.subset(held))[0])
-    return float(np.mean(costs)) if costs and np.isfinite(costs).all() else None
-
-
-def _without(rows: PlacedRows, left_out: PlacedRows) -> PlacedRows:
-    return rows.take(~np.isin(rows.index, left_out.index))
+        return Remark(f"{message} To see which, set `report.points` to true.", {"report.points": True})
+    lines = ", ".join(str(line) if isinstance(line, int) else f'"{line}"' for line in own_lines)
+    edit = {"dataset.exclude_lines": [*dataset.spec.dataset.exclude_lines, *own_lines]}
+    return Remark(f"{message} Check {them}; only for a mistake, add [{lines}] to `dataset.exclude_lines`.", edit)
 
 
 def worst_rows(dataset: Dataset, found: Search) -> list[WorstRow]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.findings.advice import Remark
 from biasreport.text import listed, number
 from biasreport.transforms.recipe import TrainingRange
 from biasreport.validation.study import Study
@@ -18,7 +19,7 @@ SURELY_APART = 1.5  # times the range of the rest
 DRIFTED_SHARE = 0.25
 
 
-def extrapolation(dataset: Dataset, study: Study) -> Iterator[str]:
+def extrapolation(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """A validation row stands apart from all the rest, or many lie beyond the training rows."""
     if not study.splits.validates:
         return
@@ -29,9 +30,10 @@ def extrapolation(dataset: Dataset, study: Study) -> Iterator[str]:
         names = listed((f"{name} (by {number(100 * beyond[name], 2)}% of it)" for name in far), 6)
         skewed = study.features.skewed(far, study.splits.final.sample.x)
         remedy = f"add {listed(skewed)} to `dataset.log`" if skewed else "train on a wider range"
-        yield (
+        yield Remark(
             f"Validation rows lie far outside the training range of {names}. No model knows what happens out there, "
-            f"so a few rows may decide the choice. Check them for mistakes, or {remedy}."
+            f"so a few rows may decide the choice. Check them for mistakes, or {remedy}.",
+            {"dataset.log": [*dataset.spec.dataset.log, *skewed]} if skewed else {},
         )
 
 

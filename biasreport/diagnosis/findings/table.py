@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from biasreport.data.dataset import Dataset
 from biasreport.data.profile import MOST_HASHES
+from biasreport.diagnosis.findings.advice import Remark, without_features
 from biasreport.selection.variants import RARE_ROWS
 from biasreport.text import counted, listed
 from biasreport.validation.study import Study
@@ -11,7 +12,7 @@ from biasreport.validation.study import Study
 MOST_NAMED = 4  # features with rare levels
 
 
-def rows_dropped(dataset: Dataset, study: Study) -> Iterator[str]:
+def rows_dropped(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """Rows lack a value that is needed, or have a weight of 0."""
     counts = dataset.survey.counts
     if not counts.dropped:
@@ -19,52 +20,72 @@ def rows_dropped(dataset: Dataset, study: Study) -> Iterator[str]:
     reasons = [f"{name} is missing in {count:,}" for name, count in counts.gaps.most_common() if count]
     if dataset.roles.weights:
         reasons.append("a weight may be 0")
-    remedy = "Only rows with a target can be used."
+    remedy, edit = "Only rows with a target can be used.", {}
     if any(counts.gaps[name] for name in dataset.features) and not dataset.fills_gaps:
         remedy = "To keep those with a target, set `dataset.gaps` to fill."
-    yield f"{counts.dropped:,} of {counted(counts.read, 'row')} dropped: {listed(reasons, 5)}. {remedy}"
+        edit = {"dataset.gaps": "fill"}
+    yield Remark(f"{counts.dropped:,} of {counted(counts.read, 'row')} dropped: {listed(reasons, 5)}. {remedy}", edit)
 
 
-def gaps_filled(dataset: Dataset, study: Study) -> Iterator[str]:
-    """Rows with gaps in features were kept."""
-    if gaps := sorted(dataset.gaps.items(), key=lambda pair: -pair[1]):
-        yield (
-            f"Gaps were kept and filled: {listed((f'{name} ({count:,})' for name, count in gaps), 6)}. A number gets "
-            "its training median and a marker, and a category a level of its own; trees take a gap as it is. "
-            "To drop these rows instead, set `dataset.gaps` to drop."
+def levels_pooled(dataset: Dataset, study: Study) -> Iterator[Remark]:
+    """Under `points: false`, levels of a few rows were not told apart."""
+    pooled = [
+        f"{each.name} ({counted(each.unnamed_rows, 'row')})" for each in study.features.details if each.unnamed_rows
+    ]
+    if pooled:
+        yield Remark(
+            f"Levels of under {study.features.privacy.fewest_rows} rows were pooled, so that no one can be picked out: "
+            f"{listed(pooled, 6)}. The model cannot tell them apart, which may raise its error. To see by how much, "
+            "set `report.points` to true, in a report that you do not share.",
+            {"report.points": True},
         )
 
 
-def columns_skipped(dataset: Dataset, study: Study) -> Iterator[str]:
+def gaps_filled(dataset: Dataset, study: Study) -> Iterator[Remark]:
+    """Rows with gaps in features were kept."""
+    if gaps := sorted(dataset.gaps.items(), key=lambda pair: -pair[1]):
+        yield Remark(
+            f"Gaps were kept and filled: {listed((f'{name} ({count:,})' for name, count in gaps), 6)}. A number gets "
+            "its training median and a marker, and a category a level of its own; trees take a gap as it is. "
+            "To drop these rows instead, set `dataset.gaps` to drop.",
+            {"dataset.gaps": "drop"},
+        )
+
+
+def columns_skipped(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """Columns are no features, although the spec did not leave them out."""
     if dataset.skipped:
         names = listed(f"{name} ({why})" for name, why in dataset.skipped.items())
-        yield (
-            f"Not used as features: {names}. To use one, name it in `features`; to order rows by a date, "
+        yield Remark(
+            f"Not used as features: {names}. To use one, name it in `dataset.features`; to order rows by a date, "
             "set `split.time`."
         )
 
 
-def constant_feature(dataset: Dataset, study: Study) -> Iterator[str]:
+def constant_feature(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """A feature has one value on the training rows."""
     if names := [feature.name for feature in study.features.details if feature.constant]:
-        yield (
+        yield Remark(
             f"Constant on the training rows, and so left out of the model: {listed(names)}. "
-            "List them in `dataset.exclude`."
+            "List them in `dataset.exclude`.",
+            without_features(dataset, names),
         )
 
 
-def duplicate_rows(dataset: Dataset, study: Study) -> Iterator[str]:
+def duplicate_rows(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """Rows repeat in every column, more than chance explains."""
     if repeats := dataset.duplicates():
         how = " (estimated from a hash sample)" if dataset.profile.rows.sum() > MOST_HASHES else ""
-        yield (
-            f"Repeats of an earlier row in every column: {repeats:,}{how}. Copies on both sides of a split flatter "
-            "the validation cost. Remove them, unless they are separate measurements."
+        effect = "Copies on both sides of a split flatter the validation cost"
+        if dataset.plan.keeps_related_together:
+            effect = "Copies stay on one side of every split, but count more than once in the fit"
+        yield Remark(
+            f"Repeats of an earlier row in every column: {repeats:,}{how}. {effect}. "
+            "Remove them, unless they are separate measurements."
         )
 
 
-def rare_level(dataset: Dataset, study: Study) -> Iterator[str]:
+def rare_level(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """Levels have few rows, or none in training. Not those that `min_level_rows` merges, or that are expected to."""
     features = study.features
     by_feature = {}
@@ -85,7 +106,8 @@ def rare_level(dataset: Dataset, study: Study) -> Iterator[str]:
         named = [f"{name}: {levels}" for name, levels in by_feature.items()]
         if len(named) > MOST_NAMED:
             named[MOST_NAMED:] = [f"and in {counted(len(named) - MOST_NAMED, 'more feature')}"]
-        yield (
+        yield Remark(
             f"Some levels have few rows, so their effects are guesses. {'; '.join(named)}. Check their spelling, or "
-            f"set `dataset.min_level_rows` to {RARE_ROWS} to treat each as its feature's most frequent level."
+            f"set `dataset.min_level_rows` to {RARE_ROWS} to treat each as its feature's most frequent level.",
+            {"dataset.min_level_rows": RARE_ROWS},
         )

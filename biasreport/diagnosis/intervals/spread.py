@@ -1,5 +1,7 @@
 """Learns how new observations scatter around a final model, which is what its intervals are made of."""
 
+from typing import Any
+
 import numpy as np
 import scipy
 
@@ -8,8 +10,10 @@ from biasreport.diagnosis.intervals.held_out import HIGHEST_LEVERAGE, HeldOutErr
 from biasreport.diagnosis.intervals.noise import NoiseShape, noise_shape
 from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.intervals import noise_axes
+from biasreport.models.learner import FinalModel
 from biasreport.models.pipeline import Pipeline
-from biasreport.results import Model, Spread
+from biasreport.results import Spread
+from biasreport.transforms.encoder import UNKNOWN_LEVEL
 from biasreport.validation.blocks import blocks_of
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
@@ -29,46 +33,41 @@ MOST_GAP_ROWS, FEWEST_GAP_ROWS = 200, 20
 MOST_GAP_FEATURES = 200  # hidden in one call of the model
 
 
-def classical_spread(study: Study, final: Pipeline, model: Model) -> Spread | None:
+def classical_spread(final: FinalModel) -> Spread | None:
     """Even, normal noise of the size that the training residuals show, if the family can count its parameters."""
+    model = final.stored
     if model.residual_variance is None or not model.degrees_of_freedom:
         return None
-    training = study.splits.final.sample
-    return Spread(
-        variance=model.residual_variance,
-        degrees_of_freedom=model.degrees_of_freedom,
-        mean_weight=_mean_weight(training),
-        gap_variances=_gap_variances(final, training),
-    )
+    return _spread(final, variance=model.residual_variance, degrees_of_freedom=model.degrees_of_freedom)
 
 
 def learn_spread(
-    study: Study, found: Search, final: Pipeline, model: Model, *, is_classical: bool, variance_share: float
+    study: Study, found: Search, final: FinalModel, *, is_classical: bool, variance_share: float
 ) -> tuple[Spread | None, NoiseShape | None]:
     """`is_classical` says that it is a fixed least-squares fit, which keeps the classical formula if the noise is even.
 
     `variance_share` is the part of the validation cost that is the model's own variance.
     """
-    training = study.splits.final.sample
-    held = held_out_errors(study, found, final)
-    classical = classical_spread(study, final, model)
+    held = held_out_errors(study, found, final.pipeline)
     if held is None:
-        return classical, None
+        return classical_spread(final), None
     share = min(variance_share, HIGHEST_LEVERAGE)
     typical_leverage = share / (1 - share)
     errors = held.errors / np.sqrt(1 + (typical_leverage if held.leverage is None else held.leverage))
-    keeps_classical = classical and held.leverage is not None and (is_classical or not study.splits.validates)
+    has_classical = final.stored.degrees_of_freedom and held.leverage is not None
+    keeps_classical = has_classical and (is_classical or not study.splits.validates)
     level = FINDING_LEVEL if keeps_classical else USEFUL_LEVEL
-    shape = _noise_shape(study, found, final, held, errors[0], level)
+    shape = _noise_shape(study, found, final.pipeline, held, errors[0], level)
     if keeps_classical and not shape.curves:
-        return classical, shape
+        return classical_spread(final), shape
 
     errors = errors / shape.factors
     block = blocks_of(study.splits, held.rows)
     variance = float(np.mean(errors**2))
     independent = max(int(block.max()) + 1, FEWEST_BLOCKS)
-    is_never_negative = study.target.lowest >= 0 and len(training) >= FEWEST_ROWS_FOR_A_FLOOR
-    spread = Spread(
+    is_never_negative = study.target.lowest >= 0 and study.splits.final.count >= FEWEST_ROWS_FOR_A_FLOOR
+    spread = _spread(
+        final,
         variance=variance * _search_allowance(found),
         degrees_of_freedom=len(block) - 1,
         scores=list(SCORES),
@@ -76,8 +75,6 @@ def learn_spread(
         noise_curves=shape.curves,
         lowest=0 if is_never_negative else None,
         leverage=typical_leverage if held.leverage is None else 0,
-        mean_weight=_mean_weight(training),
-        gap_variances=classical.gap_variances if classical else _gap_variances(final, training),
     )
     return (spread if np.isfinite(variance) else None), shape
 
@@ -94,8 +91,17 @@ def _noise_shape(
     return noise_shape(errors, along, categories, block, level, study.features.privacy)
 
 
-def _mean_weight(rows: PlacedRows) -> float | None:
-    return None if rows.weight is None else float(rows.weight.mean())
+def _spread(final: FinalModel, **of_the_noise: Any) -> Spread:
+    """Adds what a new row's weight, gaps and unseen levels do to its interval."""
+    pipeline, training = final.pipeline, final.fitted.training.part.sample
+    inputs = pipeline.encoder.transform.inputs
+    with_gaps = inputs if pipeline.encoder.transform.fills_gaps else ()
+    return Spread(
+        mean_weight=None if training.weight is None else float(training.weight.mean()),
+        gap_variances=_moves(pipeline, training, [each.name for each in with_gaps], np.nan),
+        level_variances=_moves(pipeline, training, [each.name for each in inputs if each.levels], UNKNOWN_LEVEL),
+        **of_the_noise,
+    )
 
 
 def _quantiles(standardised: np.ndarray, rows: int, independent: int) -> list[float]:
@@ -123,20 +129,19 @@ def _search_allowance(found: Search) -> float:
     return float(np.clip(fair / found.cost, 1, MOST_ALLOWANCE))
 
 
-def _gap_variances(final: Pipeline, training: PlacedRows) -> dict[str, float]:
-    """For each feature, how far predictions move when it is hidden."""
-    encoder = final.encoder
-    if not encoder.transform.fills_gaps:
+def _moves(final: Pipeline, training: PlacedRows, names: list[str], value: float) -> dict[str, float]:
+    """For each of these features, the mean square by which predictions move when it is given this value."""
+    if not names:
         return {}
-    names = [each.name for each in encoder.transform.inputs]
-    rows = int(np.clip(GAP_CELLS / len(names) / final.predictor.width, FEWEST_GAP_ROWS, MOST_GAP_ROWS))
+    position = {name: n for n, name in enumerate(final.encoder.features)}
+    rows = int(np.clip(GAP_CELLS / len(names) / final.predictor.work, FEWEST_GAP_ROWS, MOST_GAP_ROWS))
     x = training.x[:, :: max(len(training) // rows, 1)][:, :rows]
     whole = final.predict_as_fitted(x)[0]
     variances: dict[str, float] = {}
     for first in range(0, len(names), MOST_GAP_FEATURES):
-        positions = encoder.positions[first : first + MOST_GAP_FEATURES]
+        positions = [position[name] for name in names[first : first + MOST_GAP_FEATURES]]
         hidden = np.repeat(x[:, None], len(positions), axis=1)
-        hidden[positions, np.arange(len(positions))] = np.nan
+        hidden[positions, np.arange(len(positions))] = value
         predictions = final.predict_as_fitted(hidden.reshape(len(x), -1)).reshape(len(positions), -1)
         mean_squares = np.nan_to_num(np.mean((predictions - whole) ** 2, axis=1))
         variances.update(zip(names[first:], mean_squares.tolist(), strict=False))

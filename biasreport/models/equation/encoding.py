@@ -1,11 +1,14 @@
 """A model's transform as expressions, step for step as `transforms.encoder` applies it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from biasreport.formulas.building import Steps, Symbol, applied, cases, less, product, total
 from biasreport.formulas.tree import Expression, Number, Variable
 from biasreport.models.catalog import load_pipeline
 from biasreport.models.equation.arguments import Source
+from biasreport.models.response import Response, response_of
 from biasreport.results import Input, Model
 from biasreport.transforms.encoder import columns_of, level_names
 
@@ -69,8 +72,9 @@ def _straight_beyond(model: Model, number: Expression) -> list[Expression]:
     assert only.bounds
     low, high = only.bounds
     places = np.array([2 * low - high, low, high, 2 * high - low])
-    values = load_pipeline(model, [only.name]).predict_as_fitted(np.exp([places]) if only.log else places[None])[0]
+    straight = replace(load_pipeline(model, [only.name]), response=Response())
+    values = straight.predict_as_fitted(np.exp([places]) if only.log else places[None])[0]
     slope_below, _, slope_above = np.diff(values) / np.diff(places)
     below = product(slope_below, applied("min", less(number, low), 0))
     above = product(slope_above, applied("max", less(number, high), 0))
-    return [below, above]
+    return [response_of(model.transform).continuation_expression(each) for each in (below, above)]

@@ -1,7 +1,8 @@
 """The Gaussian process, as the later stages see it.
 
-Its kernels lie around a bounded number of rows. Up to that number it is exact, and beyond, it is the subset of
-regressors: every row is fitted, but by those kernels alone. Either way it is a ridge regression on whitened kernels.
+It is the subset of regressors: every row is fitted, by kernels around some of the rows. A pivoted Cholesky
+factorisation picks those, until the rest would add next to nothing beside the noise. The fit is then a ridge
+regression on the whitened kernels.
 """
 
 import math
@@ -31,7 +32,9 @@ from biasreport.transforms.encoder import Column
 LAMBDA = "lambda"  # the axis
 LAMBDAS = (0.3, 1, 3)  # 1 leaves the noise as it was learned
 
-MOST_LIKELIHOOD_ROWS = 400
+LIKELIHOOD_ROWS_PER_ROOT = 12  # times the root of the rows, so that learning stays a modest part of a fit
+FEWEST_LIKELIHOOD_ROWS, MOST_LIKELIHOOD_ROWS = 320, 500
+LEFT_OUT_VARIANCE = 0.01  # of the noise's: what the chosen kernels may leave of the function's variance at a row
 MOST_CENTRES = 1000
 MOST_STORED_VALUES = 60_000  # centres × columns
 MOST_WORK = 2e10  # rows × centres²
@@ -56,6 +59,8 @@ class GaussianProcessFamily(Family):
             size = f"these features have {coordinates:,} numbers and levels, over the limit of {MAX_COORDINATES:,}"
             raise TooLargeError(f"{size} for a Gaussian process. Name fewer `features`", ("model",))
         self._most_centres = min(MOST_CENTRES, MOST_STORED_VALUES // len(columns), math.isqrt(int(MOST_WORK / rows)))
+        wanted = LIKELIHOOD_ROWS_PER_ROOT * math.isqrt(rows)
+        self._likelihood_rows = int(np.clip(wanted, FEWEST_LIKELIHOOD_ROWS, MOST_LIKELIHOOD_ROWS))
         self._learned: dict[Examples, Hyperparameters] = {}
 
     @classmethod
@@ -67,14 +72,14 @@ class GaussianProcessFamily(Family):
         return [] if tried.trials else combinations({LAMBDA: lambdas})
 
     def fit(self, training: Examples, settings: Sequence[Setting]) -> Fits:
-        return Fits(self._solve(training, settings, training.y[None]))
+        return Fits(self._solve(training, settings, training.y[None])[0])
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
-        fitted = self._solve(training, [setting], training.y[None])
+        fitted, centres = self._solve(training, [setting], training.y[None])
         stored = StoredGaussianProcess(
             target_centre=fitted.target_centre,
             length_scales=fitted.metric.length_scales.tolist(),
-            centres=training.x[:, self._some_rows(training, self._most_centres)].tolist(),
+            centres=centres.tolist(),
             beta=fitted.betas[:, 0].tolist(),
         )
         return Final(stored, fitted)
@@ -85,7 +90,7 @@ class GaussianProcessFamily(Family):
 
     def work(self, setting: Setting) -> float:
         rows = len(self.problem.training.y)
-        learning = MOST_ITERATIONS * min(rows, MOST_LIKELIHOOD_ROWS) ** 3
+        learning = MOST_ITERATIONS * min(rows, self._likelihood_rows) ** 3
         return learning + rows * min(rows, self._most_centres) ** 2
 
     @property
@@ -98,18 +103,19 @@ class GaussianProcessFamily(Family):
 
     def refit(self, training: Examples, settings: Sequence[Setting], targets: np.ndarray) -> list[Predictor]:
         """The length scales and the noise stay as the real targets taught them."""
-        fitted = self._solve(training, settings, targets)
+        fitted, _ = self._solve(training, settings, targets)
         return [replace(fitted, betas=betas) for betas in np.hsplit(fitted.betas, len(settings))]
 
-    def _solve(self, training: Examples, settings: Sequence[Setting], targets: np.ndarray) -> KernelSum:
-        """Fits a model for each setting and, within that, for each draw in `targets`."""
+    def _solve(
+        self, training: Examples, settings: Sequence[Setting], targets: np.ndarray
+    ) -> tuple[KernelSum, np.ndarray]:
+        """Fits a model for each setting and, within that, for each draw in `targets`. Also gives the kernels' rows."""
         learned = self._hyperparameters(training.training_set)
-        centres = learned.metric.points(training.x[:, self._some_rows(training, self._most_centres)])
-        identity = np.eye(len(centres))
-        lower = np.linalg.cholesky(matern(distances(centres, centres)) + JITTER * identity)
+        x, lower = _centres(training.x[:, self._some_rows(training, self._most_centres)], learned)
+        centres = learned.metric.points(x)
         target_centre = float(np.average(training.y, weights=training.weight))
         root_weight = np.sqrt(training.weight / training.weight.mean())
-        gram, right = np.zeros_like(identity), np.zeros((len(centres), len(targets)))
+        gram, right = np.zeros_like(lower), np.zeros((len(centres), len(targets)))
         for rows in in_batches(len(training.y), len(centres)):
             kernels = matern(distances(learned.metric.points(training.x[:, rows]), centres))
             whitened = scipy.linalg.solve_triangular(lower, kernels.T, lower=True, check_finite=False)
@@ -119,13 +125,13 @@ class GaussianProcessFamily(Family):
         penalties = [setting[LAMBDA] * learned.noise + JITTER for setting in settings]
         thetas = np.hstack([ShiftedCholesky(gram, penalty).solve(right) for penalty in penalties])
         betas = scipy.linalg.solve_triangular(lower, thetas, lower=True, trans="T", check_finite=False)
-        return KernelSum(learned.metric, centres, betas, target_centre)
+        return KernelSum(learned.metric, centres, betas, target_centre), x
 
     def _hyperparameters(self, training: Examples) -> Hyperparameters:
         """Each training set learns its own, so that no validation row has a say in them."""
         learned = self._learned.get(training)
         if learned is None:
-            rows = self._some_rows(training, MOST_LIKELIHOOD_ROWS)
+            rows = self._some_rows(training, self._likelihood_rows)
             weight = training.weight[rows] / training.weight.mean()
             y = training.y[rows] - np.average(training.y, weights=training.weight)
             learned = learn_hyperparameters(training.columns, training.x[:, rows], y, weight)
@@ -135,3 +141,11 @@ class GaussianProcessFamily(Family):
 
     def _some_rows(self, training: Examples, most: int) -> np.ndarray:
         return np.random.default_rng(self.problem.seed).permutation(len(training.y))[:most]
+
+
+def _centres(x: np.ndarray, learned: Hyperparameters) -> tuple[np.ndarray, np.ndarray]:
+    """Those of these rows that get a kernel, and the Cholesky factor of their kernel matrix."""
+    points = learned.metric.points(x)
+    tolerance = LEFT_OUT_VARIANCE * min(learned.noise, 1) + JITTER
+    factor, pivots, rank, _ = scipy.linalg.lapack.dpstrf(matern(distances(points, points)).T, tolerance, lower=True)
+    return x[:, pivots[:rank] - 1], np.asfortranarray(np.tril(factor[:rank, :rank]))

@@ -14,6 +14,8 @@ from biasreport.transforms.encoder import Column
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The Euclidean distances between two sets of points, each as (points, coordinates), by one matrix product."""
+    middle = b.mean(axis=0)  # far from the origin, the squares would cancel
+    a, b = a - middle, b - middle
     squares = a @ (-2 * b.T)
     squares += np.square(a).sum(axis=1)[:, None]
     squares += np.square(b).sum(axis=1)

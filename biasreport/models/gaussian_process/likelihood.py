@@ -17,7 +17,7 @@ LENGTH_PRIOR, NOISE_PRIOR = 1.5, 5  # standard deviations of the logarithms
 LENGTH_REACH = 6  # how far a length scale's logarithm may move
 NOISE_RANGE = (1e-10, 1e3)
 JITTER = 1e-10  # on the diagonal of a kernel matrix, so that it can always be factored
-MOST_ITERATIONS = 25
+MOST_ITERATIONS = 20
 TOLERANCE = 1e-4  # of the objective, for L-BFGS
 
 
@@ -59,7 +59,7 @@ def _spread(column: Column, values: np.ndarray) -> float:
     span = column.high - column.low
     if column.levels or not span:
         return 1
-    return span * (float(np.std((values - column.low) / span)) or 1)
+    return span * float(np.std((values - column.low) / span)) if np.ptp(values) else span
 
 
 def _negative_log_likelihood(points: np.ndarray, y: np.ndarray, noise: np.ndarray) -> tuple[float, np.ndarray, float]:

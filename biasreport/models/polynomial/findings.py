@@ -31,7 +31,7 @@ def diverged(found: SearchedPolynomial) -> Iterator[str]:
     """Gradient descent's objective rose."""
     lost = sum(np.isnan(trial.train) for trial in found.grid.trials)
     if lost and found.settings.optimizer.method != "exact":
-        yield f"{counted(lost, 'grid point')} diverged, and cannot be selected. Lower `learning_rate`, or leave it out."
+        yield f"{counted(lost, 'grid point')} diverged, and cannot be selected. Lower `optimizer.learning_rate`."
 
 
 def not_converged(found: SearchedPolynomial) -> Iterator[str]:
@@ -44,7 +44,7 @@ def not_converged(found: SearchedPolynomial) -> Iterator[str]:
         including = "including" if found.selected in short else "not including"
         yield (
             f"The optimizer stopped short of the exact solution {which}, {including} the selected one. "
-            "Raise `max_iterations`, lower `tolerance`, or set `optimizer: exact`."
+            "Raise `optimizer.max_iterations`, lower `optimizer.tolerance`, or set `optimizer` to exact."
         )
 
 
@@ -78,16 +78,17 @@ def offset_feature(found: SearchedPolynomial) -> Iterator[str]:
     if far:
         yield (
             f"The mean is over {OFFSET} standard deviations from 0 for {listed(far)}. The powers of such a feature are "
-            "nearly the same, so any λ above 0 flattens the curve. Set `center: true`."
+            "nearly the same, so any λ above 0 flattens the curve. Set `center` to true."
         )
 
 
-FINDINGS: list[Callable[[SearchedPolynomial], Iterator[str]]] = [
-    diverged,
-    not_converged,
-    rank_deficient,
-    offset_feature,
-]
+# Each with the arguments for --set that follow its advice.
+FINDINGS: dict[Callable[[SearchedPolynomial], Iterator[str]], list[str]] = {
+    diverged: ["optimizer=gd"],
+    not_converged: ["optimizer=exact", "pitfalls=[]"],
+    rank_deficient: ["lambda=auto"],
+    offset_feature: ["center=true"],
+}
 
 
 def polynomial_findings(
@@ -95,4 +96,13 @@ def polynomial_findings(
 ) -> list[Finding]:
     """All that apply."""
     found = SearchedPolynomial(settings, training, grid, selected, solution)
-    return [Finding(code=find.__name__, message=message) for find in FINDINGS for message in find(found)]
+    findings = []
+    for find, edit in FINDINGS.items():
+        needed = [each for each in edit if _changes(settings, each)]
+        findings += [Finding(code=find.__name__, message=message, set=needed) for message in find(found)]
+    return findings
+
+
+def _changes(settings: Settings, argument: str) -> bool:
+    key, _, value = argument.partition("=")
+    return str(settings.value_of(key)).lower() != value

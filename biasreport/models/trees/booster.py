@@ -1,5 +1,6 @@
 """One boosting run in LightGBM, which can be taken further, and read at any earlier round."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from types import ModuleType
@@ -40,6 +41,7 @@ FEWEST_BAGGED_ROWS = 20
 FEWEST_ROWS_IN_A_LEAF = 2
 NUMBERS_PER_TREE = 4  # as many as take the time of walking it
 SEEDS = 2**31
+KEPT_SETS_OF_ROWS = 2  # a fold's training rows, and its validation rows
 
 
 def lightgbm() -> ModuleType:
@@ -82,6 +84,33 @@ class Standardiser:
         return scores * self.target_scale + self.target_centre
 
 
+class Scorer:
+    """Adds up a model's first trees. A search asks about the same rows again and again, so it keeps their sums."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._known: dict[bytes, dict[int, np.ndarray]] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        return Scorer, (self._model,)  # the sums would be of no use on another machine
+
+    def known_for(self, x: np.ndarray) -> dict[int, np.ndarray]:
+        """The sums that it has for these rows, by the number of trees."""
+        key, none = hashlib.blake2b(x.tobytes()).digest(), {0: np.zeros(len(x))}
+        if len(self._known) < KEPT_SETS_OF_ROWS:
+            return self._known.setdefault(key, none)
+        return self._known.get(key, none)
+
+    def scores(self, x: np.ndarray, stops: Sequence[int]) -> list[np.ndarray]:
+        """The sums of these rows after each of these numbers of trees."""
+        known = self.known_for(x)
+        for stop in stops:
+            start = max(trees for trees in list(known) if trees <= stop)
+            if start < stop:
+                known[stop] = known[start] + self._model.predict(x, start, stop - start, num_threads=1)
+        return [known[stop] for stop in stops]
+
+
 class Booster:
     """Trees of one size, fitted one after the other to what the earlier ones left."""
 
@@ -96,22 +125,25 @@ class Booster:
         for values, column in zip(x, training.columns, strict=True):
             if not column.levels:  # a cut lies halfway between two rows
                 values[:] = privacy.rounded(values, column.low, column.high, PRIVATE_DIGITS)
+        self._x = standardiser.columns(x)
         rows = lightgbm().Dataset(
-            standardiser.columns(x),
+            self._x,
             (training.y - standardiser.target_centre) / standardiser.target_scale,
             weight=training.weight / training.weight.mean(),
             categorical_feature=[n for n, column in enumerate(training.columns) if column.levels],
             params=parameters,
         )
         self.model = lightgbm().Booster(parameters, rows)
+        self.scorer = Scorer(self.model)
         self._seed = seed
         self._can_cut = any(rows.feature_num_bin(n) > 1 for n in range(len(training.columns)))
-        self._scores: dict[int, np.ndarray] = {}
         self.trees_after = [0]  # for each number of rounds, since a round that finds no cut adds no tree
 
     def run_to(self, rounds: int) -> None:
         """Trees take turns to cut at the best places, which finds sharp edges, and at random ones, which smooths."""
         first = len(self.trees_after) - 1
+        if rounds <= first:
+            return
         for done in range(first, rounds):
             turn, within = divmod(done, ROUNDS_IN_TURN)
             if self._can_cut and (done == first or not within):  # LightGBM must be silenced anew on each thread
@@ -120,18 +152,12 @@ class Booster:
                 self.model.reset_parameter({"extra_trees": turn % 2 == 1, "extra_seed": seed, "verbose": -1})
             self.model.update()
             self.trees_after.append(self.model.current_iteration())
+        self.model.eval_train(self._keep_scores)
 
-    def training_scores(self, rounds: int) -> np.ndarray | None:
-        """Runs to this round, and gives the scores of its own rows there. They are gone if it has run past it."""
-
-        def keep(scores: np.ndarray, _: Any) -> list[Any]:
-            self._scores[rounds] = scores.copy()
-            return []
-
-        if rounds >= len(self.trees_after):
-            self.run_to(rounds)
-            self.model.eval_train(keep)
-        return self._scores.get(rounds)
+    def _keep_scores(self, scores: np.ndarray, _: Any) -> list[Any]:
+        """LightGBM has the scores of its own rows at hand, and shows them to a function that evaluates them."""
+        self.scorer.known_for(self._x)[self.trees_after[-1]] = scores.copy()
+        return []
 
 
 @dataclass(frozen=True)
@@ -139,27 +165,23 @@ class BoostedPredictor(Predictor):
     """Boosting runs, each read after some numbers of trees."""
 
     standardiser: Standardiser
-    runs: Sequence[tuple[Any, Sequence[int]]]  # a LightGBM model, and rising numbers of trees
+    runs: Sequence[tuple[Scorer, Sequence[int]]]  # each with rising numbers of trees
 
     @property
     def models(self) -> int:
         return sum(len(stops) for _, stops in self.runs)
 
     @property
-    def width(self) -> int:
+    def work(self) -> int:
         return self.models + NUMBERS_PER_TREE * sum(stops[-1] for _, stops in self.runs)
 
     def only(self, model: int) -> Self:
-        each_model = [(booster, [stop]) for booster, stops in self.runs for stop in stops]
+        each_model = [(scorer, [stop]) for scorer, stops in self.runs for stop in stops]
         return replace(self, runs=[each_model[model]])
 
     def predict(self, columns: np.ndarray) -> np.ndarray:
         x = self.standardiser.columns(columns)
-        scores = []
-        for booster, stops in self.runs:
-            total = np.zeros(len(x))
-            for start, stop in zip([0, *stops[:-1]], stops, strict=True):
-                if stop > start and len(x):
-                    total = total + booster.predict(x, start, stop - start, num_threads=1)
-                scores.append(total)
+        if not len(x):
+            return np.zeros((self.models, 0))
+        scores = [each for scorer, stops in self.runs for each in scorer.scores(x, stops)]
         return self.standardiser.in_own_units(np.array(scores))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from biasreport.errors import TooLargeError
 from biasreport.models.examples import Examples
 from biasreport.models.family import MOST_REMEMBERED_FOLDS, Family, Final, Fits, Predictor, Problem
@@ -20,10 +18,8 @@ LEAVES, ROUNDS = "leaves", "rounds"  # the axes
 MAX_STORED_LEAVES = 40_000  # in all trees together, which is about 1.3 MB of JSON
 ROUND_STEPS = (5, 10, 20, 30, 45, 70, 100, 150, 220, 320, 450, 620, 830, 1100, 1500, 2000)
 FIRST_ROUNDS = 70
-WORTHWHILE_GAIN = 0.004  # of the last step
-SMALL, MIDDLING, LARGE = 5, 16, 48  # leaves
-MANY_ROUNDS = 220  # if middling trees need this many, larger ones are tried, and otherwise smaller ones
-ROWS_FOR_LARGE = 1500
+WORTHWHILE_GAIN = 0.012  # of the last step
+AUTOMATIC_LEAVES = (32, 5)  # the second suits effects that merely add up
 
 # What one round takes for one column, in multiplications' worth of time.
 WORK_PER_ROW = 50
@@ -45,7 +41,7 @@ class TreesFamily(Family):
         lightgbm()
         self._standardiser = Standardiser.around(problem.training)
         self._boosters: dict[tuple[Examples, int], Booster] = {}
-        leaves = SMALL if settings.leaves == "auto" else settings.leaves[-1]
+        leaves = min(AUTOMATIC_LEAVES) if settings.leaves == "auto" else settings.leaves[-1]
         if settings.rounds != "auto" and leaves * settings.rounds[-1] > MAX_STORED_LEAVES:
             size = (
                 f"{settings.rounds[-1]:,} trees of {leaves} leaves are over the limit of {MAX_STORED_LEAVES:,} leaves"
@@ -61,15 +57,13 @@ class TreesFamily(Family):
         return [] if size is None else combinations({LEAVES: [size], ROUNDS: self._first_rounds})
 
     def fit(self, training: Examples, settings: Sequence[Setting]) -> Fits:
-        runs, scores = [], []
+        runs = []
         for leaves, rounds in grouped_by(settings, LEAVES, ROUNDS).items():
             booster = self._booster(training, leaves)
-            scores += [booster.training_scores(int(count)) for count in rounds]
-            runs.append((booster.model, [booster.trees_after[int(count)] for count in rounds]))
-        predictor = BoostedPredictor(self._standardiser, runs)
-        if any(each is None for each in scores) or self.problem.privacy.hides_rows:  # then it saw rounded rows
-            return Fits(predictor)
-        return Fits(predictor, train_predictions=self._standardiser.in_own_units(np.array(scores)))
+            for count in rounds:
+                booster.run_to(int(count))
+            runs.append((booster.scorer, [booster.trees_after[int(count)] for count in rounds]))
+        return Fits(BoostedPredictor(self._standardiser, runs))
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
         booster = self._booster(training, int(setting[LEAVES]))
@@ -91,9 +85,6 @@ class TreesFamily(Family):
     def most_refits(self) -> int:
         return 30
 
-    def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
-        return self.settings.changed(leaves=(int(setting[LEAVES]),))
-
     @property
     def _first_rounds(self) -> Sequence[int]:
         if self.settings.rounds == "auto":
@@ -110,20 +101,15 @@ class TreesFamily(Family):
         return [count for count in ROUND_STEPS if rounds < count <= MAX_STORED_LEAVES / leaves][:1]
 
     def _next_size(self, tried: Grid) -> int | None:
-        sizes = tried.values(LEAVES)
-        if self.settings.leaves != "auto":
-            return next((size for size in self.settings.leaves if size not in sizes), None)
-        wanted = [MIDDLING, SMALL]
-        if sizes and tried.where(LEAVES, sizes[0]).best.setting[ROUNDS] >= MANY_ROUNDS:
-            wanted = [MIDDLING, LARGE if self.problem.fold_rows >= ROWS_FOR_LARGE else SMALL]
-        storable = [size for size in wanted if size * self._first_rounds[-1] <= MAX_STORED_LEAVES]
-        return storable[len(sizes)] if len(sizes) < len(storable) else None
+        sizes = AUTOMATIC_LEAVES if self.settings.leaves == "auto" else self.settings.leaves
+        storable = [size for size in sizes if size * self._first_rounds[-1] <= MAX_STORED_LEAVES]
+        return next((size for size in storable if size not in tried.values(LEAVES)), None)
 
     def _booster(self, training: Examples, leaves: int) -> Booster:
         """That of a fold is remembered, since the search may take it further."""
         booster = self._boosters.get((training, leaves))
         if booster is None:
             booster = Booster(training, self._standardiser, leaves, self.problem.seed, self.problem.privacy)
-            if training.whole is None and len(self._boosters) < MOST_REMEMBERED_FOLDS:
+            if training.part.is_a_fold and len(self._boosters) < MOST_REMEMBERED_FOLDS:
                 self._boosters[training, leaves] = booster
         return booster

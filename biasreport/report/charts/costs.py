@@ -19,18 +19,16 @@ from biasreport.report.charts.axes import (
     varied_axes,
     wide_cost_axis,
 )
-from biasreport.report.words import capitalised, setting_value
-from biasreport.results import Costs, Experiment, GridAxis
+from biasreport.report.words import capitalised, setting_value, twice_the_rows
+from biasreport.results import Costs, Experiment, GridAxis, MoreRows
 from biasreport.text import counted, number
 
 ROWS_FOR_A_LOG_AXIS = 60
 MANY_ITERATIONS = 100
 NEAR_THE_BEST = 1.05  # times the lowest cost
-NOTICEABLE = 0.05  # of a cost
 PATH_REACH = 3  # times the largest coefficient at the selected setting
 DEEPEST_DESCENT = 1e-6  # of the first objective; the axis does not follow it further
 FAINTEST = 4  # times the lowest cost
-MORE_ROWS = {"helps": ": more rows should narrow that gap", "little": ": more rows should change little"}
 
 
 def cost_lines(x: Values, points: Sequence[Costs]) -> list[Mark]:
@@ -52,7 +50,9 @@ def learning(experiment: Experiment) -> list[Chart]:
         marks.insert(0, Mark("rule", [], [experiment.evidence.floor], "muted", "lowest reached"))
 
     # The first fits, on a few rows, can be wild. The later half sets the scale.
-    last = curve[-1]
+    last, doubling = curve[-1], twice_the_rows(experiment)
+    if doubling and experiment.more_rows and last.validation_cost is not None:
+        marks += _with_twice_the_rows(last.rows, last.validation_cost, experiment.more_rows)
     final = max(last.train_cost or 0, last.validation_cost or 0)
     later = [point.validation_cost or point.train_cost or 0 for point in curve[len(curve) // 2 :]]
     y = cost_axis(heights(marks), typical=min(max(median(later), final), EXPLODING * final))
@@ -65,10 +65,18 @@ def learning(experiment: Experiment) -> list[Chart]:
     caption = f"With {counted(last.rows, 'row')}, the training cost is {number(last.train_cost, 3)}"
     if last.validation_cost is not None:
         caption += f" and the validation cost {number(last.validation_cost, 3)}"
-        caption += MORE_ROWS.get(experiment.more_data, "")
-        if not math.isclose(last.validation_cost, experiment.selected.validation_cost or 0, rel_tol=NOTICEABLE):
-            caption += ". The curve rests on fewer splits or rows than the verdict, so their costs differ"
+    if doubling:
+        caption += f". {capitalised(doubling)}"
     return [Chart("Learning curve", f"{caption}.{beyond(y, heights(marks))}", x, y, marks)]
+
+
+def _with_twice_the_rows(rows: int, cost: float, more: MoreRows) -> list[Mark]:
+    x = [rows, 2 * rows]
+    expected, lowest, highest = ([cost, cost * ratio**2] for ratio in (more.ratio, more.lower, more.upper))
+    return [
+        Mark("band", x, highest, "validation", low=lowest),
+        Mark("dashed", x, expected, "validation", "expected with twice the rows"),
+    ]
 
 
 def validation_curves(experiment: Experiment) -> list[Chart]:

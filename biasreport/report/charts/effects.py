@@ -22,16 +22,22 @@ def features_named(dataset: DataDescription, importance: Importance) -> str:
     return f"{first} with {listed(twins, 2)}" if twins else first
 
 
-def error_without(experiment: Experiment, importance: Importance) -> float:
+def measured(experiment: Experiment) -> list[Importance]:
+    """The features that the page ranks: those that were refitted or, in results that have none, all."""
+    return [each for each in experiment.importance if each.refitted] or experiment.importance
+
+
+def error_without(experiment: Experiment, importance: Importance, standard_errors: float = 0) -> float:
     """The validation RMSE that the model would have without these features. It could always fall back on the mean."""
     own = experiment.selected.validation_cost or 0
     worst = max(experiment.evidence.mean_cost, own) if experiment.evidence else math.inf
-    return rmse(min(own + (importance.cost_increase or 0), worst)) or 0
+    increase = (importance.cost_increase or 0) + standard_errors * (importance.se or 0)
+    return rmse(min(own + increase, worst)) or 0
 
 
 def importance(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     """How much the validation error would rise without each feature."""
-    ranked = experiment.importance[:MOST_BEAMS]
+    ranked = measured(experiment)[:MOST_BEAMS]
     if not ranked:
         return []
     own = rmse(experiment.selected.validation_cost) or 0
@@ -39,12 +45,16 @@ def importance(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     beams = Mark("beams", increases, range(len(ranked)), "train", low=[0] * len(ranked))
     names = Axis("", names=[features_named(dataset, each) for each in reversed(ranked)])
 
-    caption = "How much higher the validation RMSE would be if this model were denied each feature."
+    marks, caption = [beams], "How much higher the validation RMSE would be if this model were denied each feature."
+    if ranked[0].refitted:
+        low, high = ([error_without(experiment, each, side) - own for each in reversed(ranked)] for side in (-1, 1))
+        marks.append(Mark("spans", high, range(len(ranked)), "model", "± 1 standard error", low=low))
+        caption = "How much higher the validation RMSE was when this model was fitted again without each feature."
     if any(len(each.features) > 1 for each in ranked):
         caption += " Near twins stand in for each other, so they count together."
     if len(experiment.importance) > len(ranked):
-        caption += f" These are the first {len(ranked)} of {len(experiment.importance):,}."
-    return [Chart("Importance", caption, Axis("Rise in validation RMSE"), names, [beams])]
+        caption += f" These are the {len(ranked)} that it leans on most, of {len(experiment.importance):,}."
+    return [Chart("Importance", caption, Axis("Rise in validation RMSE"), names, marks)]
 
 
 def effects(results: Results, experiment: Experiment) -> list[Chart]:

@@ -61,6 +61,8 @@ def _without_an_edit(results: Results, experiment: Experiment) -> str:
         return (
             "Check the rows that the findings name. Correct them or leave them out if they are mistakes, and run again."
         )
+    if evidence.doubt == "test_rows":
+        return "Find out how the test rows differ from the others before you rely on this model."
     if evidence.doubt == "lack_of_fit":
         return "Find out why the curve misses the replicates before you use it: see the findings."
     if evidence.last_value_wins:

@@ -12,7 +12,6 @@ from biasreport.results import Experiment, Results, rmse
 from biasreport.text import number
 
 MOST_TERMS_UP_FRONT = 5
-WIDE_GAP_PERCENT = 40  # a gap this wide does not explain why more rows help little
 VERDICT_MEANINGS = {
     "good_fit": "near the best of all the models tried",
     "high_bias": "underfits: too rigid for the shape",
@@ -36,18 +35,19 @@ def answer(results: Results, command: Sequence[str] = ()) -> list[Block]:
     if 0 < len(best.selected.coefficients) <= MOST_TERMS_UP_FRONT and (reading := equation.as_reading(results, best)):
         blocks.append(Paragraph(reading))
     blocks.append(Facts([*_errors(results), _verdict(best), _more_data(best)]))
-    if context := " ".join(filter(None, [_against_the_mean(best), _caveat(results), shortcuts(best)])):
+    if context := " ".join(
+        filter(None, [_against_the_mean(best), _caveat(results), _rows_used(results), shortcuts(best)])
+    ):
         blocks.append(Paragraph(context, "aside"))
     return blocks + next_step(results, best, command)
 
 
-def warnings(results: Results) -> list[Notice]:
+def warnings(results: Results, command: Sequence[str] = ()) -> list[Block]:
     """What must be read before the answer is believed."""
     failed = [check for check in results.checks if not check.passed]
-    notices = banners(results) + [
-        Notice("Check failed", f"{each.experiment}: {each.message}.", "bad") for each in failed
-    ]
-    if surprise := words.surprise(results.dataset, results.best):
+    notices = banners(results, command)
+    notices += [Notice("Check failed", f"{each.experiment}: {each.message}.", "bad") for each in failed]
+    if surprise := words.surprise(results.best):
         notices.append(Notice("Test rows disagree", surprise, "bad"))
     return notices
 
@@ -86,23 +86,24 @@ def _more_data(experiment: Experiment) -> Fact:
 
 
 def _why_more_data(experiment: Experiment) -> str:
-    evidence = experiment.evidence
-    if evidence is None:
+    if experiment.evidence is None:
         return "no rows validate the fit"
-    if experiment.more_data == "unclear":
-        return "too few rows to tell"
-    if evidence.last_value_wins:
-        return "the last value predicts better than the model"
-    if evidence.doubt == "drift":
-        return "more rows cannot stop the drift"
+    if doubling := words.twice_the_rows(experiment):
+        return doubling
     if experiment.verdict == "high_bias":
         return "more rows cannot remove bias"
-    percent = int(100 * evidence.gap_share)
-    if experiment.more_data == "little" and percent >= WIDE_GAP_PERCENT:
-        return "the learning curve's validation cost falls only slowly"
-    if percent:
-        return f"the gap to training is {percent}% of the validation cost"
-    return "validation is about as good as training" if evidence.gap_share else "validation is no worse than training"
+    if experiment.sampled_rows:
+        return "this model already learns from only a sample of the rows"
+    return "too few rows to tell" if experiment.more_data == "unclear" else "judged by its gap to the training cost"
+
+
+def _rows_used(results: Results) -> str:
+    notes = []
+    if results.dataset.keeps_related_together:
+        notes.append("Rows with equal features are related, so they stayed on one side of every split.")
+    if results.best.learns_from_test_rows:
+        notes.append("Once the test rows had scored the model, it was fitted to them too.")
+    return " ".join(notes)
 
 
 def _against_the_mean(experiment: Experiment) -> str:

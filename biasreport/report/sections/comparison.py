@@ -19,6 +19,7 @@ from biasreport.report.sections.units import COST, MSE, RMSE, Unit
 from biasreport.results import Experiment, LadderStep, Results, rmse
 from biasreport.text import number
 
+SMALL_GAIN = 1.025  # of errors: about the least gain for which Next step offers an edit
 AS_GOOD = 1.005  # errors within this ratio round to the same percentage
 
 
@@ -59,7 +60,11 @@ def _standing(results: Results) -> str:
     )
     if results.best.next_step or leader.is_yardstick:
         return f"Yes. {gain}."
-    return f"Not clearly. {gain}, which is too small or too uncertain a gain to advise a change."
+    if any(each.code == "target_leak" for each in results.findings):
+        return f"Perhaps, but only by making more of the leak. {gain}."
+    if own <= SMALL_GAIN * lowest:
+        return f"Hardly. {gain}, which is too small a gain to advise a change."
+    return f"Not clearly. {gain}, but these rows cannot confirm that gain."
 
 
 def _ladder_table(results: Results) -> TableBlock:

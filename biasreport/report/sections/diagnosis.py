@@ -14,10 +14,11 @@ DOUBT_SENTENCES = {
     "target_leak": "But a feature gives the target away, so that says little about new rows.",
     "outlier": "But single rows sway these costs, so they say little about the rest.",
     "lack_of_fit": "But the curve misses the replicates by more than they scatter, so that does not make it right.",
+    "test_rows": "But the test rows are predicted clearly worse, so the validation rows may not be typical.",
     "drift": "But the target drifts over time in a way that the model does not follow. More rows will not cure that.",
     "end_standards": (
-        "But that comes from the lowest and highest standard, which a fold without them must extrapolate to. "
-        "On the standards between, it is near the best."
+        "But each fold lacks a whole standard, and must reach across that hole or beyond the end. "
+        "With all the standards, noise moves the curve little."
     ),
 }
 
@@ -61,6 +62,10 @@ def _conclusion(results: Results, experiment: Experiment, evidence: Evidence) ->
         case "unclear":
             rows = counted(results.dataset.rows.used - results.dataset.rows.test, "row")
             return DOUBT_SENTENCES.get(evidence.doubt or "", f"On {rows}, that may be luck.")
+    if experiment.next_step:
+        return "The fit is good, yet Next step has an edit that is confirmed to do better."
+    if evidence.last_value_wins:
+        return "Yet carrying the last value forward does better than any of them."
     if (evidence.ratio or 1) <= LITTLE_TO_GAIN or not results.methods.tests_gains:
         return "So another model has little to gain."
     return "These rows do not confirm that difference."

@@ -1,53 +1,90 @@
 """What the user should check: the findings, and the spec's own checks."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from biasreport.report.page import Block, Cell, GroupBlock, Notice, PageSection, Rows, TableBlock, Tone
+from biasreport.report.sections.advice import trial
 from biasreport.report.words import finding_heading
 from biasreport.results import Experiment, Finding, Results
-from biasreport.text import counted
+from biasreport.text import counted, listed
 
 SHOWN_FIRST = 3
+MOST_OTHERS_NAMED = 4
+
 # These put the headline's error itself in doubt, so they stand above it.
 BANNERS = ("target_leak", "grouped_rows", "pitfall")
 # These only say what was done, so they come last.
 ROUTINE = ("columns_skipped", "constant_feature", "gaps_filled", "rare_level", "rows_dropped")
 
 
-def notice(finding: Finding, owner: str = "") -> Notice:
-    """A finding under its heading, and the name of its experiment if that is needed."""
-    tone: Tone = "bad" if finding.code in BANNERS else "" if finding.code in ROUTINE else "warn"
-    heading = finding_heading(finding.code)
-    return Notice(f"{heading} ({owner})" if owner else heading, finding.message, tone)
+@dataclass(frozen=True)
+class Said:
+    """A finding as the page says it: once, for the first experiment that has it, with the names of the others."""
+
+    finding: Finding
+    owner: Experiment | None  # None for a finding about the data
+    others: Sequence[str] = ()
+
+    def blocks(self, results: Results, command: Sequence[str] = ()) -> list[Block]:
+        """The finding under its heading, and the command that follows its advice."""
+        code = self.finding.code
+        tone: Tone = "bad" if code in BANNERS else "" if code in ROUTINE else "warn"
+        heading = finding_heading(code)
+        if self.owner and len(results.experiments) > 1:
+            also = f"; also {listed(self.others, MOST_OTHERS_NAMED)}" if self.others else ""
+            heading += f" ({self.owner.name}{also})"
+        notice = Notice(heading, self.finding.message, tone)
+        if not self.finding.set:
+            return [notice]
+        steps = trial(results, self.finding.set, command)
+        return [notice, *steps] if command else [notice, GroupBlock("Try it", steps, folded=True)]
 
 
-def banners(results: Results) -> list[Notice]:
+def all_said(results: Results) -> list[Said]:
+    """The findings on the data, then the best experiment's, then those that only others have."""
+    experiments = sorted(results.experiments, key=lambda each: each is not results.best)
+    said = [Said(finding, None) for finding in results.findings]
+    for experiment in experiments:
+        for finding in experiment.findings:
+            first, *others = (each for each in experiments if finding.code in {own.code for own in each.findings})
+            if first is experiment:
+                said.append(Said(finding, experiment, [each.name for each in others]))
+    return said
+
+
+def banners(results: Results, command: Sequence[str] = ()) -> list[Block]:
     """The findings that stand above the answer."""
-    notices = [notice(finding) for finding in results.findings if finding.code in BANNERS]
-    for experiment in results.experiments:
-        owner = experiment.name if len(results.experiments) > 1 else ""
-        notices += [notice(finding, owner) for finding in experiment.findings if finding.code in BANNERS]
-    return notices
+    return _blocks(results, [each for each in all_said(results) if each.finding.code in BANNERS], command)
 
 
-def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """Those that are no banners, the routine ones last."""
-    others = [finding for finding in findings if finding.code not in BANNERS]
-    return sorted(others, key=lambda finding: finding.code in ROUTINE)
+def all_below_banners(results: Results, command: Sequence[str]) -> list[Block]:
+    """Every other finding, for the terminal."""
+    return _blocks(results, _ranked(results), command)
 
 
-def experiment_notices(experiment: Experiment) -> list[Block]:
-    """One experiment's own findings."""
-    return [notice(finding) for finding in ranked(experiment.findings)]
+def experiment_notices(results: Results, experiment: Experiment) -> list[Block]:
+    """The findings that are said for one experiment."""
+    return _blocks(results, [each for each in _ranked(results) if each.owner is experiment])
 
 
 def findings_section(results: Results) -> PageSection:
     """The findings on the data and on the best experiment. The first few are open, and the rest folded."""
-    notices = [notice(finding) for finding in ranked([*results.findings, *results.best.findings])]
-    blocks: list[Block] = [*notices[:SHOWN_FIRST]]
-    if rest := notices[SHOWN_FIRST:]:
-        blocks.append(GroupBlock(counted(len(rest), "more finding"), rest, folded=True))
-    return PageSection("What should you check?", blocks, "findings", short=counted(len(notices), "finding"))
+    said = [each for each in _ranked(results) if each.owner is None or each.owner is results.best]
+    blocks = _blocks(results, said[:SHOWN_FIRST])
+    if rest := said[SHOWN_FIRST:]:
+        blocks.append(GroupBlock(counted(len(rest), "more finding"), _blocks(results, rest), folded=True))
+    return PageSection("What should you check?", blocks, "findings", short=counted(len(said), "finding"))
+
+
+def _ranked(results: Results) -> list[Said]:
+    """Those that are no banners, the routine ones last."""
+    others = [each for each in all_said(results) if each.finding.code not in BANNERS]
+    return sorted(others, key=lambda each: each.finding.code in ROUTINE)
+
+
+def _blocks(results: Results, said: list[Said], command: Sequence[str] = ()) -> list[Block]:
+    return [block for each in said for block in each.blocks(results, command)]
 
 
 def checks_section(results: Results) -> PageSection:

@@ -5,10 +5,11 @@ import math
 from biasreport.report.charts import costs, effects, fits
 from biasreport.report.page import Beside, Block, Paragraph, TableBlock, beside, figures
 from biasreport.report.words import is_weighted
-from biasreport.results import Experiment, Results, WorstRow, rmse
-from biasreport.text import number
+from biasreport.results import Experiment, Importance, Results, WorstRow, rmse
+from biasreport.text import listed, number
 
-MOST_RANKED_FEATURES = 6  # features
+MOST_RANKED_FEATURES = 6
+BEYOND_NOISE = 2  # standard errors
 ERROR_DIGITS = 3
 ACTUAL_DIGITS = 6  # enough to find the row by
 HOW_TO_READ_EFFECTS = (
@@ -16,8 +17,8 @@ HOW_TO_READ_EFFECTS = (
     "mean target. Read its rises and falls: its height is not the prediction for any row."
 )
 LIMITS_OF_IMPORTANCE = (
-    "These are estimates of what the model uses, not of what causes what. A feature that others can stand in for "
-    "ranks low, even if its effect is large. A flexible model that is fitted anew without one may lose much less."
+    "This is what the model needs, not what causes what. A feature that others can stand in for ranks low, even if its "
+    "effect is large. Features that share a range of ranks cannot be told apart on these rows."
 )
 
 
@@ -35,25 +36,37 @@ def what_matters(results: Results, experiment: Experiment) -> list[Block]:
 
 
 def _ranking(results: Results, experiment: Experiment) -> list[Block]:
-    dataset = results.dataset
-    first = experiment.importance[0]
-    if (first.cost_increase or 0) <= dataset.negligible_cost:
-        return [
-            Paragraph("No single feature matters: the validation error would be no higher without any one of them.")
-        ]
+    dataset, measured = results.dataset, effects.measured(experiment)[:MOST_RANKED_FEATURES]
+    needed = [each for each in measured if _size(each) > BEYOND_NOISE * (each.se or 0) + dataset.negligible_cost]
+    if not needed:
+        return [Paragraph("No single feature is shown to matter: without any one, the error is the same within noise.")]
+    names = [effects.features_named(dataset, each) for each in needed]
+    errors = [number(effects.error_without(experiment, each), 3) for each in needed]
     own = number(rmse(experiment.selected.validation_cost), 3)
-    rows = [
-        [effects.features_named(dataset, each), number(effects.error_without(experiment, each), 3)]
-        for each in experiment.importance[:MOST_RANKED_FEATURES]
-    ]
-    name, without = rows[0]
-    return [
-        Paragraph(
-            f"The model relies most on {name}. Denied that, its validation RMSE of {own} would be about {without}."
-        ),
-        TableBlock(["Without", "Validation RMSE"], rows),
-        Paragraph(LIMITS_OF_IMPORTANCE, "aside"),
-    ]
+    leaders = [name for name, each in zip(names, needed, strict=True) if not _is_above(needed[0], each)]
+    lead = f"The model relies most on {names[0]}. Denied that, its validation RMSE of {own} would be about {errors[0]}."
+    if len(leaders) > 1:
+        lead = f"The model relies most on {listed(leaders)}, in an order that these rows cannot settle."
+    if idle := [effects.features_named(dataset, each) for each in measured if each not in needed]:
+        lead += f" The loss without any one of these is within noise: {listed(idle)}."
+    rows = [[_ranks(each, needed), name, error] for each, name, error in zip(needed, names, errors, strict=True)]
+    table = TableBlock(["Rank", "Without", "Validation RMSE"], rows, words=(0, 1))
+    return [Paragraph(lead), table, Paragraph(LIMITS_OF_IMPORTANCE, "aside")]
+
+
+def _size(importance: Importance) -> float:
+    return importance.cost_increase or 0
+
+
+def _is_above(first: Importance, second: Importance) -> bool:
+    return _size(first) - _size(second) > BEYOND_NOISE * math.hypot(first.se or 0, second.se or 0)
+
+
+def _ranks(importance: Importance, among: list[Importance]) -> str:
+    """The ranks that it may have, such as "1" or "2 to 4"."""
+    highest = 1 + sum(_is_above(each, importance) for each in among)
+    lowest = len(among) - sum(_is_above(importance, each) for each in among)
+    return str(highest) if highest == lowest else f"{highest} to {lowest}"
 
 
 def misses(results: Results, experiment: Experiment) -> list[Block]:

@@ -59,7 +59,7 @@ def test_the_table_that_the_causes_change_is_clean(fit, curve):
 
 
 def test_every_finding_has_a_cause_here():
-    assert set(CODES) - CAUSES.keys() == {"pitfall", "not_monotonic"}  # which need a spec of their own
+    assert set(CODES) - CAUSES.keys() == {"pitfall", "not_monotonic", "levels_pooled"}  # which need a spec of their own
 
 
 @pytest.mark.parametrize("model", ["auto", "spline", "trees"])

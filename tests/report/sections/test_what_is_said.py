@@ -39,13 +39,14 @@ def saved_results():
     return parse_results(Path("output/spec/results.json").read_bytes(), "results")
 
 
-def test_the_first_facts_are_the_test_error_its_interval_and_the_mean_absolute_error():
+def test_the_first_facts_are_the_held_out_error_its_interval_and_the_mean_absolute_error():
     results = biasreport.run(SPECS / "ex5.yaml")
     error, absolute, *_ = found(results, "answer", "facts")[0].facts
-    selected = results.best.selected
-    low, high = selected.test_rmse_interval
-    assert error.value == "2.88" and error.detail == f"RMSE on 21 test rows; 95% interval {low:.3g} to {high:.3g}"
-    assert float(absolute.value) == approx(selected.test_mae, rel=0.005)
+    selected, stored = results.best.selected, results.best.error
+    interval = f"95% interval {stored.lower:.3g} to {stored.upper:.3g}"
+    assert float(error.value) == approx((3.5040 + 4.1463) ** 0.5, abs=0.005)  # the published costs of 21 rows each
+    assert error.detail == f"RMSE from 21 validation rows and 21 test rows; {interval}"
+    assert float(absolute.value) == approx((selected.validation_mae + selected.test_mae) / 2, rel=0.005)
 
 
 @pytest.mark.parametrize("shape", [np.sin, np.sign])

@@ -1,0 +1,49 @@
+"""The model that is stored. Once a drawn test share has scored a model, there is no reason to withhold its rows."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Self
+
+from biasreport.data.dataset import Dataset
+from biasreport.errors import InputError
+from biasreport.models.learner import FinalModel, Learner
+from biasreport.selection.checked_spec import CheckedSpec
+from biasreport.validation.features import with_column_names
+from biasreport.validation.search import Search
+from biasreport.validation.study import Study
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """A final model, with the study and the learner that made it."""
+
+    study: Study
+    learner: Learner
+    final: FinalModel
+
+
+@dataclass(frozen=True)
+class AllRows:
+    """The rows that stored models may learn from."""
+
+    dataset: Dataset
+    study: Study
+
+    @classmethod
+    def of(cls, checked: CheckedSpec) -> Self:
+        """Test rows that the user gave stay out."""
+        dataset, study = checked.dataset, checked.study
+        if not dataset.plan.draws_test_rows:
+            return cls(dataset, study)
+        dataset = dataset.training_on_test_rows()
+        return cls(dataset, Study.of(dataset, checked.spec, study.workers))
+
+    def stored_model(self, study: Study, found: Search, scored: FinalModel) -> StoredModel:
+        """Fits the selected setting again. The scored model stays if a test row rules it out, as 0 does a logarithm."""
+        if self.study is not study:
+            with contextlib.suppress(InputError):
+                for each in [found, *(member for member, _ in found.members)]:
+                    with_column_names(self.dataset, each.learner.settings)
+                learner = self.study.adopted(found.learner)
+                return StoredModel(self.study, learner, learner.finish(found.selected.setting, found.grid))
+        return StoredModel(study, found.learner, scored)

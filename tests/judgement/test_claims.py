@@ -1,0 +1,151 @@
+"""What the report claims, against theory and against what then happens."""
+
+import numpy as np
+import pytest
+from modelling import codes, predictions, run
+from pytest import approx
+
+import biasreport
+from biasreport.report import words
+from biasreport.report.folder import report_files
+
+LINE = {"degree": 1, "lambda": 0}
+NO_TEST = {"test": "none"}
+GIVEN_TEST = {"test": {"column": "part", "equals": "test"}}
+
+
+def page(results):
+    return report_files(results, ["md"])["report.md"].decode()
+
+
+def line_through(rows, seed=0):
+    x, noise = np.random.default_rng(seed).normal(size=(2, rows))
+    return {"x": x, "y": x + noise}
+
+
+@pytest.mark.parametrize("terms, rows, word", [(1, 300, "little"), (12, 60, "helps"), (25, 50, "helps")])
+def test_twice_the_rows_do_what_the_theory_of_least_squares_says(terms, rows, word):
+    """On p normal features and n rows, the MSE is 1 + p / (n − p − 1) times the noise's."""
+    found = []
+    for seed in range(3):
+        x = np.random.default_rng(seed).normal(size=(terms + 1, rows))
+        data = {f"x{n}": x[n] for n in range(terms)} | {"y": x.sum(axis=0)}
+        found.append(run(data, LINE, split={"validation": {"folds": 5, "repeats": 1}, **NO_TEST}).best)
+    now, then = (1 + terms / (0.8 * n - terms - 1) for n in (rows, 2 * rows))
+    assert np.median([each.more_rows.ratio for each in found]) == approx(np.sqrt(then / now), abs=0.09)
+    assert [each.more_data for each in found].count(word) >= 2
+
+
+def test_the_learning_curve_ends_at_the_validation_cost_and_goes_on_to_twice_the_rows():
+    results = run(line_through(400), {"model": "trees", "leaves": 4, "rounds": 2000})
+    assert results.best.learning_curve[-1].validation_cost == results.best.selected.validation_cost
+    assert "wice the rows would lower the error by" in page(results)
+
+
+def test_the_typical_error_counts_every_held_out_row_alike():
+    results = run(line_through(300), LINE, split=None)
+    best, rows = results.best, results.dataset.rows
+    costs = [best.selected.validation_cost, best.selected.test_cost]
+    assert best.error.rmse == approx(np.sqrt(2 * np.average(costs, weights=[rows.validation, rows.test])))
+    assert best.error.lower < 1 < best.error.upper and best.error.test_is is None
+
+
+@pytest.mark.parametrize("factor, side, verdict", [(2, "worse", "unclear"), (0.4, "better", "good_fit")])
+def test_test_rows_that_disagree_are_told_either_way(factor, side, verdict):
+    data, is_test = line_through(400), np.arange(400) >= 300
+    data["y"] += np.where(is_test, factor - 1, 0) * (data["y"] - data["x"])
+    results = run(data | {"part": np.where(is_test, "test", "")}, LINE, dataset={"features": ["x"]}, split=GIVEN_TEST)
+    assert (results.best.error.test_is, results.best.verdict) == (side, verdict)
+    assert "Test rows disagree" in page(results)
+
+
+@pytest.mark.parametrize("model", ["spline", "trees", "gaussian_process", "blend"])
+def test_a_drawn_test_share_goes_back_into_every_family(model):
+    """Each level has two rows, so the training rows alone lack some levels."""
+    data = line_through(60) | {"kind": [f"k{n % 30}" for n in range(60)]}
+    results = run(data, {"model": model}, split={"validation": {"folds": 3, "repeats": 1}, "test": 0.6})
+    assert results.best.learns_from_test_rows and len(results.best.model.transform.inputs[1].levels) == 30
+
+
+def test_coefficients_are_those_of_all_rows_unless_the_user_gave_the_test_rows():
+    data = line_through(250)
+    drawn = run(data, LINE, split=None)
+    assert drawn.best.selected.coefficients[1].value == approx(np.polyfit(data["x"], data["y"], 1)[0])
+    part = np.where(np.arange(250) < 200, "train", "test")
+    given = run(data | {"part": part}, LINE, split=GIVEN_TEST)
+    assert given.best.selected.coefficients[1].value == approx(np.polyfit(data["x"][:200], data["y"][:200], 1)[0])
+
+
+def test_importance_is_the_cost_of_a_run_without_the_feature_and_noise_is_not_ranked():
+    a, b, c, noise = np.random.default_rng(0).normal(size=(4, 300))
+    data = {"a": a, "b": b, "c": c, "y": 2 * a + b + noise}
+    results = run(data, LINE, split=NO_TEST)
+    for each in results.best.importance:
+        without = run(data, LINE, dataset={"exclude": each.features}, split=NO_TEST).best.selected.validation_cost
+        assert each.refitted and results.best.selected.validation_cost + each.cost_increase == approx(without, rel=0.01)
+    assert "within noise: c." in page(results)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_readings_of_one_specimen_do_not_vouch_for_each_other(seed):
+    rng = np.random.default_rng(seed)
+    x, own = np.repeat([rng.uniform(0, 10, 30).round(2), rng.normal(size=30)], 4, axis=1)
+    results = run({"x": x, "y": x + own + 0.1 * rng.normal(size=120)}, {"model": "auto"}, split=None)
+    assert results.dataset.keeps_related_together and 0.6 < results.best.error.rmse < 1.5
+    assert np.abs(predictions(results, {"x": np.linspace(1, 9, 50)})[0] - np.linspace(1, 9, 50)).max() < 2
+
+
+def test_one_level_that_holds_most_rows_is_no_subject():
+    rng = np.random.default_rng(0)
+    is_named = np.arange(400) < 120
+    who = np.where(is_named, np.char.add("p", (np.arange(400) // 3).astype(str)), "not_applicable")
+    x = rng.normal(size=400)
+    assert "grouped_rows" not in codes(
+        run(
+            {"who": who, "x": x, "y": x + 9 * ~is_named + rng.normal(size=400)},
+            {"degree": 1, "lambda": 0.1, "features": ["who", "x"]},
+            split=NO_TEST,
+        )
+    )
+
+
+def test_a_new_level_s_interval_holds_the_spread_between_levels():
+    rng = np.random.default_rng(0)
+    site, effects = np.arange(300) % 30, 3 * rng.normal(size=30)
+    results = run({"site": [f"s{n}" for n in site], "y": effects[site] + 0.2 * rng.normal(size=300)}, LINE)
+    _, lower, upper = predictions(results, {"site": ["s1", "elsewhere"]})
+    assert upper[0] - lower[0] < 1 and np.mean((lower[1] < effects) & (effects < upper[1])) >= 0.9
+
+
+def test_beyond_its_range_a_logged_curve_rises_in_a_straight_line():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 3, 80)
+    results = run({"x": x, "y": np.exp(x + 0.05 * rng.normal(size=80))}, {"model": "spline", "log_target": True})
+    steps = np.diff(predictions(results, {"x": [5, 15, 25]})[0])
+    assert steps[0] == approx(steps[1]) == approx(10 * np.exp(3), rel=0.3)
+
+
+def test_an_outlier_s_figure_is_what_its_command_gives():
+    data = line_through(30)
+    data["y"][7] += 15
+    (finding,) = (each for each in run(data, LINE).best.findings if each.code == "outlier")
+    after = run(data, LINE, finding.set)
+    assert "outlier" not in codes(after) and f"is {words.number(after.best.error.rmse, 3)}, not" in finding.message
+
+
+def test_a_finding_is_said_once_with_its_whole_key_and_its_command_cures_it():
+    data = line_through(100)
+    data["x"] += 2000
+    experiments = [{"name": name, "degree": 3, "lambda": 1} for name in ("one", "two")]
+    spec = {"dataset": {"target": "y"}, "experiments": experiments}
+    results = biasreport.run(spec, data=data)
+    (finding,) = (each for each in results.best.findings if each.code == "offset_feature")
+    assert "`experiments.one.center`" in finding.message
+    assert page(results).count("A feature lies far from zero") == 1 and "also two" in page(results)
+    cured = biasreport.run(spec, data=data, overrides=finding.set).experiments[0]
+    assert "offset_feature" not in {each.code for each in cured.findings}
+
+
+def test_pooled_levels_are_announced():
+    grade = ["staff"] * 92 + ["chief"] * 4 + ["deputy"] * 4
+    assert "levels_pooled" in codes(run(line_through(100) | {"grade": grade}, LINE, report={"points": False}))
