@@ -11,12 +11,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import COMMAND, HERE, print_row, seconds, table, write_spec
 
 PEER = [sys.executable, HERE / "peers.py"]
 SEARCHES = {"tall": (1_000_000, 1, 10), "multi": (200_000, 8, 3), "wide": (3000, 20, 3)}  # rows, features, degree
-CASES = ["course", *SEARCHES, "memory"]
+CASES = ["course", *SEARCHES, "memory", "many_terms"]
 FILE_ROWS = 1_000_000
 FILE_COUNTS = (5, 50)
 # Linux counts a parent's memory in its child's peak, so the command is started from a small process.
@@ -61,16 +62,53 @@ def search(folder, rows, width, degree):
     print_race(f"{rows:,} × {width}, degrees 1 to {degree}", "scikit-learn", ours, min(by_loo, by_folds))
 
 
+def print_time_and_peak(folder, case, spec):
+    """Of one run."""
+    start = time.perf_counter()
+    peak = int(subprocess.check_output([sys.executable, "-c", PRINT_PEAK_KIB, *COMMAND, "run", spec], cwd=folder))
+    print_row(case, f"{time.perf_counter() - start:.1f}", f"{peak / 1024:.0f}")
+
+
 def memory(folder):
-    """The time and the peak of one run on a few files, and of one on many."""
-    command = [*COMMAND, "run", search_spec(folder, "part-*.parquet", degree=5)]
+    """One run on a few files, and one on many."""
+    spec = search_spec(folder, "part-*.parquet", degree=5)
     print()
     for files in range(1, max(FILE_COUNTS) + 1):
         pq.write_table(table(rng, FILE_ROWS, 2), folder / f"part-{files}.parquet")
         if files in FILE_COUNTS:
-            start = time.perf_counter()
-            peak = int(subprocess.check_output([sys.executable, "-c", PRINT_PEAK_KIB, *command], cwd=folder))
-            print_row(f"{files * FILE_ROWS:,}", f"{time.perf_counter() - start:.1f}", f"{peak / 1024:.0f}")
+            print_time_and_peak(folder, f"{files * FILE_ROWS:,}", spec)
+
+
+def with_categories(rows, categories, levels):
+    """Two numbers, and categories whose levels each shift the target."""
+    columns = {name: np.asarray(values) for name, values in table(rng, rows, 2).to_pydict().items()}
+    for n in range(categories):
+        level = rng.integers(levels, size=rows)
+        columns[f"kind{n}"] = np.char.add("k", level.astype(str))
+        columns["y"] += rng.normal(size=levels)[level]
+    return columns
+
+
+def spectra(rows, width):
+    """Noisy bands, of which the target is the height of one."""
+    heights = rng.uniform(size=(2, rows))
+    bands = np.sin(np.linspace(0, 3, width)[:, None] * [1, 4]) ** 8
+    x = bands @ heights + rng.normal(0, 0.05, (width, rows))
+    return {f"at{n}": values for n, values in enumerate(x)} | {"y": heights[0]}
+
+
+def many_terms(folder):
+    """`auto`, on many levels and on more columns than rows."""
+    cases = {
+        "20,000 rows, a category of 1,000 levels": with_categories(20_000, 1, 1000),
+        "6,000 rows, four categories of 900": with_categories(6000, 4, 900),
+        "80 rows, 4,000 columns": spectra(80, 4000),
+    }
+    spec = write_spec(folder, {"dataset": {"path": "data.parquet", "target": "y"}})
+    print()
+    for case, columns in cases.items():
+        pq.write_table(pa.table(columns), folder / "data.parquet")
+        print_time_and_peak(folder, case, spec)
 
 
 if __name__ == "__main__":
@@ -81,4 +119,4 @@ if __name__ == "__main__":
             if case in SEARCHES:
                 search(Path(scratch), *SEARCHES[case])
             else:
-                {"course": course, "memory": memory}[case](Path(scratch))
+                {"course": course, "memory": memory, "many_terms": many_terms}[case](Path(scratch))
