@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.changes import with_each_change
 from biasreport.diagnosis.statistics import evenly_spaced, ranks
 from biasreport.models.loss import loss
 from biasreport.models.pipeline import Pipeline
@@ -26,6 +27,7 @@ RIDGE = 1e-6  # keeps the regression on collinear stand-ins solvable
 CELLS = 3e7  # numbers computed for all features together
 FEWEST_ROWS, MOST_ROWS = 200, 3000
 MOST_SETS = 100
+SEARCHED_AT_ONCE = 128  # features, for their twins
 MOST_STAND_INS = 20  # of the other features, from which one is predicted
 ROWS_PER_STAND_IN = 30
 
@@ -41,7 +43,7 @@ def importance(study: Study, found: Search) -> list[Importance]:
     rows = splits.pool.sample.take(evenly_spaced(len(splits.pool.sample), 2 * MOST_ROWS))
     is_category = [bool(each.levels) for each in encoder.transform.inputs]
     scores = _scores(encoder.encode(rows.x)[: len(names)], is_category, rows.y)
-    sets = _most_promising(_twin_sets(scores), scores, rows.y)
+    sets = _promising_sets(scores, rows.y)
     positions = [[encoder.positions[n] for n in members] for members in sets]
     swapped = np.zeros(len(sets))
     if len(sets) > REFITTED:
@@ -111,10 +113,8 @@ def _affordable_rows(splits: Splits, found: Search) -> int:
 
 def _loss_increases(pipeline: Pipeline, rows: PlacedRows, own: np.ndarray, swaps: list[Swap]) -> np.ndarray:
     """(swaps, own rows)."""
-    x = np.repeat(rows.x[:, None, own], len(swaps) + 1, axis=1)
-    for n, (positions, donors) in enumerate(swaps, 1):
-        x[positions, n] = rows.x[positions][:, donors[own]]
-    predictions = pipeline.predict(x.reshape(len(x), -1)).reshape(-1, len(own))
+    changes = [(positions, rows.x[np.ix_(positions, donors[own])]) for positions, donors in swaps]
+    predictions = with_each_change(pipeline.predict, rows.x[:, own], [([], 0.0), *changes])
     # A swapped row may be unlike any other, and a refit would not predict wildly for it.
     losses = loss(predictions.clip(rows.y.min(), rows.y.max()) - rows.y[own])
     return losses[1:] - losses[0]
@@ -132,29 +132,25 @@ def _scores(columns: np.ndarray, is_category: list[bool], y: np.ndarray) -> np.n
     return np.array(scores)
 
 
-def _twin_sets(scores: np.ndarray) -> list[list[int]]:
-    """Features that are linked by a chain of near twins make one set."""
-    are_twins = np.abs(scores @ scores.T) > TWINS
-    label = np.arange(len(scores))
-    for first, second in zip(*np.nonzero(np.triu(are_twins, 1)), strict=True):
-        if label[first] != label[second]:
-            label[label == label[second]] = label[first]
-    return [np.flatnonzero(label == each).tolist() for each in np.unique(label)]
-
-
-def _most_promising(sets: list[list[int]], scores: np.ndarray, y: np.ndarray) -> list[list[int]]:
-    """Of very many, those that follow the target most closely."""
-    closeness = np.abs(scores @ ranks(y))
-    closest_first = sorted(sets, key=lambda members: -closeness[members].max())
-    return sorted(closest_first[:MOST_SETS])
+def _promising_sets(scores: np.ndarray, y: np.ndarray) -> list[list[int]]:
+    """Features that are linked by a chain of near twins make one set. Of very many, those closest to the target."""
+    others = np.argsort(-np.abs(scores @ ranks(y)), kind="stable")
+    sets: list[list[int]] = []
+    while len(others) and len(sets) < MOST_SETS:
+        members, others, searched = [int(others[0])], others[1:], 0
+        while some := members[searched : searched + SEARCHED_AT_ONCE]:
+            is_twin = (np.abs(scores[some] @ scores.T) > TWINS).any(axis=0)[others]
+            members, others, searched = members + others[is_twin].tolist(), others[~is_twin], searched + len(some)
+        sets.append(sorted(members))
+    return sorted(sets)
 
 
 def _donors(scores: np.ndarray, members: list[int], rng: np.random.Generator) -> np.ndarray:
     """For each row, its neighbour in what the other features predict of these."""
     rows = scores.shape[1]
-    others = np.delete(scores, members, axis=0)
-    closest_first = np.argsort(-np.abs(others @ scores[members[0]]), kind="stable")
-    others = others[closest_first[: min(rows // ROWS_PER_STAND_IN + 1, MOST_STAND_INS)]]
+    closest_first = np.argsort(-np.abs(scores @ scores[members[0]]), kind="stable")
+    closest_first = closest_first[~np.isin(closest_first, members)]
+    others = scores[closest_first[: min(rows // ROWS_PER_STAND_IN + 1, MOST_STAND_INS)]]
     gram = others @ others.T + RIDGE * np.eye(len(others))
     predicted = np.linalg.solve(gram, others @ scores[members[0]]) @ others
     order = np.lexsort([rng.random(rows), predicted])  # ties fall at random

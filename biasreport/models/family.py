@@ -28,6 +28,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CELLS_AT_ONCE = 2**19
+FEWEST_ROWS_AT_ONCE = 32
 MOST_REMEMBERED_FOLDS = 64  # for which what a fit has learned is kept
 MOST_EQUATION_TERMS = 600  # nobody copies more
 
@@ -296,5 +297,5 @@ class Family(ABC):
 
 def in_batches(rows: int, width: int) -> Iterator[slice]:
     """Slices of the rows, each small enough to stay in the processor's cache. There is one even for no rows."""
-    step = max(CELLS_AT_ONCE // width, 256)
+    step = max(CELLS_AT_ONCE // width, FEWEST_ROWS_AT_ONCE)
     return (slice(start, start + step) for start in range(0, max(rows, 1), step))

@@ -79,6 +79,8 @@ class Learner:
         if not self.transform.inputs:
             problem = f"no feature varies on the training rows ({listed(recipe.features)}). Name one that does"
             raise InputError(problem, ("features",))
+        self._encoder = Encoder(self.transform, tuple(ranges))
+        self._lean = Encoder(simplified(self.transform, ranges), tuple(ranges))
         self._prepared: dict[Part, tuple[Examples, Encoder]] = {}
         self.training = self._prepare(final)[0]
         self.family = make_family(self.training)
@@ -133,11 +135,11 @@ class Learner:
             return replace(whole, part=part, whole=whole), encoder
         if part in self._prepared:
             return self._prepared[part]
-        transform, features = self.transform, tuple(self._ranges)
+        encoder, lean = self._encoder, self._lean
         if part is not self._final and part.pool.is_in_memory:  # else all folds share one, and so one pass
-            transform = self._recipe.relearn(transform, self._ranges, part.sample.x)
-        encoder = Encoder(transform, features)
-        lean = Encoder(simplified(transform, self._ranges), features)
+            transform = self._recipe.relearn(self.transform, self._ranges, part.sample.x)
+            if transform is not self.transform:
+                encoder = lean = replace(encoder, transform=transform)
         prepared = Examples(part, lean, encoder.columns, self.response, self._recipe.gathers_rows), encoder
         if len(self._prepared) < MOST_REMEMBERED_FOLDS:
             self._prepared[part] = prepared

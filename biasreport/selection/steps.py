@@ -97,8 +97,7 @@ def _may_gain(climb: Climb) -> bool:
     study = climb.study
     if study.splits.folds[-1].train.count < FEWEST_ROWS or climb.leader.cost <= study.target.negligible:
         return False
-    cells = study.splits.rows * len(study.features.taken_by(climb.variants.base))
-    is_cheap = cells <= (CHEAP_CELLS_FOR_A_CHOICE if climb.is_a_choice else CHEAP_CELLS)
+    is_cheap = climb.variants.cells <= (CHEAP_CELLS_FOR_A_CHOICE if climb.is_a_choice else CHEAP_CELLS)
     return (is_cheap and not climb.variants.is_curve) or _leaves_a_pattern(climb)
 
 

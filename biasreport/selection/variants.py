@@ -24,6 +24,7 @@ class Variants:
     target_logs: list[bool]
     has_stray_levels: bool
     terms: int  # of a line
+    cells: int  # rows × features of the whole table, and not only of a first look's sample
 
     @classmethod
     def of(cls, study: Study, base: Settings) -> Self:
@@ -44,7 +45,8 @@ class Variants:
             logs=(*base.log, *skewed),
             target_logs=target_logs,
             has_stray_levels=0 < rare_rows < STRAY_SHARE * study.splits.final.count,
-            terms=sum(len(each.levels) or 1 for each in features if each.name not in study.features.many_levels),
+            terms=sum(len(each.levels) or 1 for each in features),
+            cells=study.splits.rows * len(names),
         )
 
 

@@ -67,12 +67,28 @@ def level_names(category: Input) -> tuple[str, ...]:
     return names
 
 
+class _Steps:
+    """What is done to each number, as arrays with a row for each input. A category's row changes nothing."""
+
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self.categories = [n for n, each in enumerate(inputs) if each.levels]
+        self.logged = [n for n, each in enumerate(inputs) if each.log]
+        self.marked = [n for n, each in enumerate(inputs) if each.marks_gaps and not each.levels]
+        self.low = np.array([each.bounds[0] if each.bounds else -np.inf for each in inputs])[:, None]
+        self.high = np.array([each.bounds[1] if each.bounds else np.inf for each in inputs])[:, None]
+        self.fill = np.array([np.nan if each.fill is None else each.fill for each in inputs])[:, None]
+
+
 @dataclass(frozen=True)
 class Encoder:
     """A transform, applied to arrays x that have one row for each of `features`."""
 
     transform: Transform
     features: tuple[str, ...]
+
+    def __hash__(self) -> int:
+        """Hashing thousands of inputs would take longer than a fit."""
+        return hash((self._steps.low.tobytes(), self._steps.high.tobytes(), self._steps.fill.tobytes()))
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -88,19 +104,19 @@ class Encoder:
     @property
     def is_one_number(self) -> bool:
         """Whether a model of these columns is a plain curve."""
-        return len(self.columns) == 1 and not self.columns[0].levels
+        return len(self.transform.inputs) == 1 and len(self.columns) == 1 and not self.columns[0].levels
 
     def encode(self, x: np.ndarray) -> np.ndarray:
         """(features, rows) to (columns, rows)."""
-        columns = np.empty((len(self.columns), x.shape[1]))
-        next_marker = len(self.positions)
-        for n, each in enumerate(self.transform.inputs):
-            values = x[self.positions[n]]
-            columns[n] = self._level_indices(n, values) if each.levels else _numbers(each, values)
-            if each.marks_gaps and not each.levels:
-                columns[next_marker] = np.isnan(values)
-                next_marker += 1
-        return columns
+        steps = self._steps
+        columns = x[self.positions].astype(float, copy=False)
+        gaps = np.isnan(columns)
+        columns[steps.logged] = np.log(np.maximum(columns[steps.logged], 0))
+        np.clip(columns, steps.low, steps.high, out=columns)
+        np.copyto(columns, steps.fill, where=gaps)
+        for n in steps.categories:
+            columns[n] = self._level_indices(n, x[self.positions[n]])
+        return np.vstack([columns, gaps[steps.marked]]) if steps.marked else columns
 
     def apply(self, function: OfColumns, x: np.ndarray, continuation: OfColumns = np.asarray) -> np.ndarray:
         """A function of the columns. That of a plain curve goes on straight beyond the bounds, and any other flat.
@@ -141,8 +157,12 @@ class Encoder:
         return ~np.isnan(values) & ~np.isin(values, self._codes[category])
 
     @cached_property
-    def _codes(self) -> list[np.ndarray]:
-        return [level_codes_of(each) for each in self.transform.inputs]
+    def _steps(self) -> _Steps:
+        return _Steps(self.transform.inputs)
+
+    @cached_property
+    def _codes(self) -> dict[int, np.ndarray]:
+        return {n: level_codes_of(self.transform.inputs[n]) for n in self._steps.categories}
 
     def _level_indices(self, n: int, codes: np.ndarray) -> np.ndarray:
         category, known = self.transform.inputs[n], self._codes[n]
@@ -160,20 +180,11 @@ def logged(number: Input, values: np.ndarray) -> np.ndarray:
 
 def decoded(inputs: Sequence[Input], columns: np.ndarray) -> np.ndarray:
     """Undoes an encoder that neither clamps nor marks a number's gaps. The result has a row for each input."""
-    x = np.empty_like(columns)
+    x = columns.copy()
     for n, each in enumerate(inputs):
         if each.levels:
             codes = [*level_codes_of(each), *[UNKNOWN_LEVEL] * each.pools_others, *[np.nan] * each.marks_gaps]
             x[n] = np.array(codes)[columns[n].astype(np.intp)]
-        else:
-            x[n] = np.exp(columns[n]) if each.log else columns[n]
+        elif each.log:
+            x[n] = np.exp(columns[n])
     return x
-
-
-def _numbers(number: Input, values: np.ndarray) -> np.ndarray:
-    values = logged(number, values)
-    if number.bounds:
-        values = np.clip(values, *number.bounds)
-    if number.fill is not None:
-        values = np.where(np.isnan(values), number.fill, values)
-    return values

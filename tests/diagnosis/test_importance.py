@@ -35,3 +35,11 @@ def test_near_twins_are_ranked_together():
     first, second = run(data | {"y": 2 * metres + other + noise / 4}, {"degree": 1, "lambda": 0}).best.importance
     assert (first.features, second.features) == (["metres", "feet"], ["other"])
     assert (first.cost_increase, second.cost_increase) == approx((2**2 / 2, 1 / 2), rel=0.25)
+
+
+def test_a_chain_of_twins_is_one_set_though_its_ends_differ():
+    rng = np.random.default_rng(0)
+    angles, (u, v, other) = np.linspace(0, np.pi / 2, 12), rng.normal(size=(3, 300))
+    chain = {f"x{n}": np.cos(angle) * u + np.sin(angle) * v for n, angle in enumerate(angles)}
+    results = run(chain | {"other": other, "y": u + 0.1 * rng.normal(size=300)}, {"degree": 1, "lambda": 1})
+    assert [each.features for each in results.best.importance] == [list(chain), ["other"]]

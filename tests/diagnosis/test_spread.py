@@ -57,3 +57,13 @@ def test_a_fixed_line_with_even_noise_has_the_classical_intervals(level):
         reach = stats.t.ppf((1 + level) / 2, 23) * deviation * np.sqrt(own_noise + leverage)
         assert middle == approx(line.intercept + line.slope * new)
         assert upper - middle == approx(reach) and middle - lower == approx(reach)
+
+
+def test_of_very_many_features_a_gap_in_the_one_that_matters_widens_the_interval():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(250, 1300))
+    data = {f"x{n}": values for n, values in enumerate(x)} | {"y": 3 * x[-1] + 0.1 * rng.normal(size=1300)}
+    results = run(data, {"degree": 1, "lambda": 1})
+    new = {name: [0.0, 0.0] for name in data} | {"x0": [np.nan, 0], "x249": [0, np.nan]}
+    _, lower, upper = predictions(results, new)
+    assert (upper - lower) / 2 == approx([1.96 * 0.11, 1.96 * 3], rel=0.3)

@@ -45,3 +45,17 @@ def test_a_power_law_gets_its_logarithms():
     results = run({"a": a, "b": b, "y": a**0.8 / b**0.5 * rng.lognormal(0, 0.05, 300)}, AUTO)
     assert chosen(results).logs == ["a", "b", "y"]
     assert results.best.selected.validation_cost < 0.02 * results.best.evidence.mean_cost
+
+
+def test_a_large_table_is_not_cheap_for_having_a_small_sample():
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 50_000))
+    results = run({"a": a, "b": b, "y": a + b + noise}, {"degree": 1})
+    assert [step.model for step in results.ladder] == ["mean", "line", "polynomial"]
+
+
+def test_no_gaussian_process_is_tried_on_hundreds_of_levels():
+    rng = np.random.default_rng(0)
+    shop, x = rng.integers(450, size=3000), rng.normal(size=3000)
+    results = run({"shop": [f"s{n}" for n in shop], "x": x, "y": x + np.sin(shop)}, {"model": "auto"})
+    assert {step.model for step in results.ladder} & {"spline", "gaussian_process"} == {"spline"}

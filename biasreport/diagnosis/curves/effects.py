@@ -13,6 +13,7 @@ import numpy as np
 from biasreport.data.columns.spelling import level_code
 from biasreport.data.passes import PlacedRows
 from biasreport.diagnosis.curves.points import rounded
+from biasreport.models.family import in_batches
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Curve, Feature, Importance, Subgroup
 from biasreport.text import number
@@ -42,13 +43,23 @@ WORTH_SPLITTING = 0.2  # of the variance of the halves' curves
 class LocalSteps:
     """For each step between two drawn points: some rows, moved to its start and to its end."""
 
-    x: np.ndarray  # (features, 2, steps, rows)
+    x: np.ndarray  # (features, rows)
+    near: np.ndarray  # (steps, rows of each)
+    moved: list[int]  # the positions of a feature and its twins
+    points: np.ndarray  # their values, as (moved, steps + 1)
 
     def rises(self, pipeline: Pipeline, rows: int | None = None) -> np.ndarray:
         """How far each row's prediction moves over its step, as (models, steps, rows)."""
-        x = self.x[..., :rows]
-        predictions = pipeline.predict(x.reshape(len(x), -1)).reshape(-1, *x.shape[1:])
-        return predictions[:, 1] - predictions[:, 0]
+        near = self.near[:, :rows]
+        step_of = np.repeat(np.arange(len(near)), near.shape[1])
+        rises = []
+        for some in in_batches(near.size, len(self.x)):
+            x = self.x[:, near.ravel()[some]]
+            x[self.moved] = self.points[:, step_of[some]]
+            at_start = pipeline.predict(x)
+            x[self.moved] = self.points[:, step_of[some] + 1]
+            rises.append(pipeline.predict(x) - at_start)
+        return np.hstack(rises).reshape(-1, *near.shape)
 
 
 def effect_curves(
@@ -94,9 +105,7 @@ def _steps(x: np.ndarray, moved: Sequence[TrainingRange], values: np.ndarray, co
     else:
         count = min(count, max(x.shape[1] // NEAR_SHARE, FEWEST_ROWS))
     near = np.argsort(distances, axis=1, kind="stable")[:, :count]
-    both_ends = np.repeat(x[:, None, near], 2, axis=1)
-    both_ends[[each.position for each in moved]] = np.stack([values[:, :-1], values[:, 1:]], axis=1)[..., None]
-    return LocalSteps(both_ends)
+    return LocalSteps(x, near, [each.position for each in moved], values)
 
 
 def _accumulated(rises: np.ndarray, nearest: np.ndarray, mean: float) -> np.ndarray:
@@ -126,8 +135,10 @@ def _twin_values(own: np.ndarray, twin: np.ndarray, values: np.ndarray, has_leve
     both = np.flatnonzero(np.isfinite(own + twin))
     if has_levels or len(both) < 2:
         return twin[np.nan_to_num(np.abs(own - values[:, None]), nan=np.inf).argmin(axis=1)]
-    runs = np.array_split(both[np.argsort(own[both])], min(POINTS, len(both)))
-    return np.interp(values, [own[run].mean() for run in runs], [twin[run].mean() for run in runs])
+    rising = both[np.argsort(own[both])]
+    run = np.arange(len(both)) * min(POINTS, len(both)) // len(both)
+    sizes = np.bincount(run)
+    return np.interp(values, np.bincount(run, own[rising]) / sizes, np.bincount(run, twin[rising]) / sizes)
 
 
 def _numbers(feature: Feature, present: np.ndarray, privacy: Privacy) -> np.ndarray:
@@ -151,7 +162,7 @@ def _split_by(
     """The curves of two halves of the rows, as a `Curve` holds them, and the variance between their shapes."""
     labels, is_in_first = _halves(other.feature, rows.x[other.position])
     first = is_in_first(rows.x[other.position])
-    stepped = is_in_first(steps.x[other.position, 0])
+    stepped = is_in_first(steps.x[other.position, steps.near])
     # Where the halves seldom meet at a step, their curves are not of the same stretch of the feature.
     has_both = np.ptp(stepped.astype(int), axis=1) > 0
     if min(first.sum(), (~first).sum()) < FEWEST_SUBGROUP_ROWS or has_both.mean() < SHARED_STEPS:

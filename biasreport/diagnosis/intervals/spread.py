@@ -6,9 +6,10 @@ import numpy as np
 import scipy
 
 from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.changes import with_each_change
 from biasreport.diagnosis.intervals.held_out import HIGHEST_LEVERAGE, HeldOutErrors, held_out_errors
 from biasreport.diagnosis.intervals.noise import NoiseShape, noise_shape
-from biasreport.diagnosis.statistics import FINDING_LEVEL
+from biasreport.diagnosis.statistics import FINDING_LEVEL, ranks
 from biasreport.models.intervals import noise_axes
 from biasreport.models.learner import FinalModel
 from biasreport.models.pipeline import Pipeline
@@ -30,7 +31,7 @@ CLEAR_OF_ROUNDING = 1e6  # times a negligible cost: below it, the errors have no
 FEWEST_ROWS_FOR_A_FLOOR = 20  # to believe that a target is never negative
 GAP_CELLS = 4e6  # numbers computed for all features' gaps together
 MOST_GAP_ROWS, FEWEST_GAP_ROWS = 200, 20
-MOST_GAP_FEATURES = 200  # hidden in one call of the model
+MOST_GAP_FEATURES = 200  # that are measured
 
 
 def classical_spread(final: FinalModel) -> Spread | None:
@@ -130,19 +131,25 @@ def _search_allowance(found: Search) -> float:
 
 
 def _moves(final: Pipeline, training: PlacedRows, names: list[str], value: float) -> dict[str, float]:
-    """For each of these features, the mean square by which predictions move when it is given this value."""
+    """For each of these features, the mean square by which predictions move when it is given this value.
+
+    Of very many, only some are measured, and the others get the median of those.
+    """
     if not names:
         return {}
     position = {name: n for n, name in enumerate(final.encoder.features)}
-    rows = int(np.clip(GAP_CELLS / len(names) / final.predictor.work, FEWEST_GAP_ROWS, MOST_GAP_ROWS))
+    measured = _closest_to_target(final, training, names) if len(names) > MOST_GAP_FEATURES else names
+    rows = int(np.clip(GAP_CELLS / len(measured) / final.predictor.work, FEWEST_GAP_ROWS, MOST_GAP_ROWS))
     x = training.x[:, :: max(len(training) // rows, 1)][:, :rows]
     whole = final.predict_as_fitted(x)[0]
-    variances: dict[str, float] = {}
-    for first in range(0, len(names), MOST_GAP_FEATURES):
-        positions = [position[name] for name in names[first : first + MOST_GAP_FEATURES]]
-        hidden = np.repeat(x[:, None], len(positions), axis=1)
-        hidden[positions, np.arange(len(positions))] = value
-        predictions = final.predict_as_fitted(hidden.reshape(len(x), -1)).reshape(len(positions), -1)
-        mean_squares = np.nan_to_num(np.mean((predictions - whole) ** 2, axis=1))
-        variances.update(zip(names[first:], mean_squares.tolist(), strict=False))
-    return variances
+    hidden = with_each_change(final.predict_as_fitted, x, [([position[name]], value) for name in measured])
+    variances = dict(zip(measured, np.nan_to_num(np.mean((hidden - whole) ** 2, axis=1)).tolist(), strict=True))
+    return dict.fromkeys(names, float(np.median(list(variances.values())))) | variances
+
+
+def _closest_to_target(final: Pipeline, training: PlacedRows, names: list[str]) -> list[str]:
+    """Those of these features that follow the target most closely, by rank."""
+    inputs, target = final.encoder.transform.inputs, ranks(training.y)
+    columns = final.encoder.encode(training.x)
+    closeness = {each.name: abs(ranks(values) @ target) for each, values in zip(inputs, columns, strict=False)}
+    return sorted(names, key=lambda name: -closeness[name])[:MOST_GAP_FEATURES]

@@ -22,6 +22,7 @@ class EncodedColumns:
         self.logarithms: list[Variable] = []
         self.beyond: list[Expression] = []  # the terms that carry a plain curve on past its bounds
         self._model, self._asked_logs, self._steps = model, asked_logs, steps
+        self._is_one_column = len(columns_of(model.transform)) == 1
 
     def add(self, feature: Input, source: Source) -> None:
         """Takes the model's next input."""
@@ -30,7 +31,7 @@ class EncodedColumns:
             return
         number = self._unclamped(feature, source)
         if feature.bounds:
-            if len(columns_of(self._model.transform)) == 1:
+            if self._is_one_column:
                 self.beyond = _straight_beyond(self._model, number)
             low, high = feature.bounds
             number = self._steps.define(f"{feature.name} held", applied("min", applied("max", number, low), high))

@@ -12,6 +12,7 @@ from biasreport.errors import MissingLibraryError
 from biasreport.models.examples import Examples
 from biasreport.models.family import Predictor
 from biasreport.models.linear.design import centre_of, power_of_two
+from biasreport.models.trees.screening import screened_columns
 from biasreport.text import one_line
 from biasreport.transforms.privacy import PRIVATE_DIGITS, Privacy
 
@@ -87,12 +88,13 @@ class Standardiser:
 class Scorer:
     """Adds up a model's first trees. A search asks about the same rows again and again, so it keeps their sums."""
 
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, model: Any, used: np.ndarray) -> None:
+        """`used` are the columns that the model was given."""
+        self._model, self._used = model, used
         self._known: dict[bytes, dict[int, np.ndarray]] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[Any]]:
-        return Scorer, (self._model,)  # the sums would be of no use on another machine
+    def __reduce__(self) -> tuple[type, tuple[Any, np.ndarray]]:
+        return Scorer, (self._model, self._used)  # the sums would be of no use on another machine
 
     def known_for(self, x: np.ndarray) -> dict[int, np.ndarray]:
         """The sums that it has for these rows, by the number of trees."""
@@ -103,6 +105,7 @@ class Scorer:
 
     def scores(self, x: np.ndarray, stops: Sequence[int]) -> list[np.ndarray]:
         """The sums of these rows after each of these numbers of trees."""
+        x = x.take(self._used, axis=1)
         known = self.known_for(x)
         for stop in stops:
             start = max(trees for trees in list(known) if trees <= stop)
@@ -121,22 +124,23 @@ class Booster:
         parameters["bagging_fraction"] = BAGGED_SHARE if len(training.y) >= FEWEST_BAGGED_ROWS else 1
         parameters["learning_rate"] = LEARNING_RATE_IF_SMALL if leaves <= SMALL_TREE else LEARNING_RATE
         parameters["min_data_in_leaf"] = max(FEWEST_ROWS_IN_A_LEAF, privacy.fewest_rows)
-        x = training.x.copy()
-        for values, column in zip(x, training.columns, strict=True):
+        self.used = screened_columns(training)
+        x, columns = training.x.copy(), [training.columns[n] for n in self.used]
+        for n, column in zip(self.used, columns, strict=True):
             if not column.levels:  # a cut lies halfway between two rows
-                values[:] = privacy.rounded(values, column.low, column.high, PRIVATE_DIGITS)
-        self._x = standardiser.columns(x)
+                x[n] = privacy.rounded(x[n], column.low, column.high, PRIVATE_DIGITS)
+        self._x = standardiser.columns(x).take(self.used, axis=1)
         rows = lightgbm().Dataset(
             self._x,
             (training.y - standardiser.target_centre) / standardiser.target_scale,
             weight=training.weight / training.weight.mean(),
-            categorical_feature=[n for n, column in enumerate(training.columns) if column.levels],
+            categorical_feature=[n for n, column in enumerate(columns) if column.levels],
             params=parameters,
         )
         self.model = lightgbm().Booster(parameters, rows)
-        self.scorer = Scorer(self.model)
+        self.scorer = Scorer(self.model, self.used)
         self._seed = seed
-        self._can_cut = any(rows.feature_num_bin(n) > 1 for n in range(len(training.columns)))
+        self._can_cut = any(rows.feature_num_bin(n) > 1 for n in range(len(columns)))
         self.trees_after = [0]  # for each number of rounds, since a round that finds no cut adds no tree
 
     def run_to(self, rounds: int) -> None:

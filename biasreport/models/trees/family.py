@@ -69,7 +69,7 @@ class TreesFamily(Family):
         booster = self._booster(training, int(setting[LEAVES]))
         rounds = int(setting[ROUNDS])
         booster.run_to(rounds)
-        stored = store(booster.model, booster.trees_after[rounds], self._standardiser)
+        stored = store(booster.model, booster.trees_after[rounds], self._standardiser, booster.used)
         return Final(stored, self.load(stored, training.columns))
 
     @staticmethod

@@ -23,8 +23,8 @@ LARGEST_SINGLE = float(np.finfo(np.float32).max)
 LARGEST_CUT = float(str(np.float32(LARGEST_SINGLE)))  # as `_single_at_most` writes it
 
 
-def store(booster: Any, trees: int, standardiser: Standardiser) -> StoredTrees:
-    """The first trees of a LightGBM model."""
+def store(booster: Any, trees: int, standardiser: Standardiser, used: np.ndarray) -> StoredTrees:
+    """The first trees of a LightGBM model, which was given the `used` columns."""
     dumped = booster.dump_model(num_iteration=trees)["tree_info"] if trees else []
     return StoredTrees(
         target_centre=standardiser.target_centre,
@@ -32,11 +32,11 @@ def store(booster: Any, trees: int, standardiser: Standardiser) -> StoredTrees:
         centres=standardiser.centres.tolist(),
         scales=standardiser.scales.tolist(),
         count=len(dumped),
-        trees=[_flattened(each["tree_structure"]) for each in dumped],
+        trees=[_flattened(each["tree_structure"], used) for each in dumped],
     )
 
 
-def _flattened(root: dict[str, Any]) -> StoredTree:
+def _flattened(root: dict[str, Any], used: np.ndarray) -> StoredTree:
     tree = StoredTree(columns=[], cuts=[], gaps_left=[], left=[], right=[], leaves=[])
 
     def add(node: dict[str, Any]) -> int:
@@ -44,7 +44,7 @@ def _flattened(root: dict[str, Any]) -> StoredTree:
             tree.leaves.append(round(node["leaf_value"], LEAF_DECIMALS))
             return -len(tree.leaves)
         own = len(tree.columns)
-        tree.columns.append(node["split_feature"])
+        tree.columns.append(int(used[node["split_feature"]]))
         if node["decision_type"] == "==":
             tree.cuts.append([int(level) for level in str(node["threshold"]).split("||")])
         else:

@@ -27,7 +27,7 @@ def test_gaps_categories_and_values_on_a_cut(leaves, rounds, extra_trees):
     y = x[0] * x[2] + np.nan_to_num(x[1], nan=3) + np.sin(x[3]) + rng.normal(0, 0.1, 1500)
     parameters = PARAMETERS | {"num_leaves": leaves, "extra_trees": extra_trees}
     booster = lightgbm.train(parameters, lightgbm.Dataset(AS_THEY_ARE.columns(x), y, categorical_feature=[3]), rounds)
-    stored = StoredTrees.model_validate_json(store(booster, rounds, AS_THEY_ARE).model_dump_json())
+    stored = StoredTrees.model_validate_json(store(booster, rounds, AS_THEY_ARE, np.arange(4)).model_dump_json())
 
     new = draw(rng, 6000)
     new[3] = rng.integers(LEVELS, size=6000)  # two of which no tree has seen
