@@ -42,7 +42,7 @@ def review_errors(
         "uneven_noise": uneven_noise(
             shape,
             is_weighted=bool(dataset.roles.weights),
-            can_take_logarithm=study.target.lowest > 0 and found.learner.response.is_identity,
+            can_take_logarithm=study.target.lowest > 0 and asked.target_logs == [False],
         ),
     }
     findings = [remark.as_finding(code) for code, own in remarks.items() for remark in own]

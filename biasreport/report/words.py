@@ -1,6 +1,6 @@
 """The words that reports, diffs and sites share: names for verdicts, models and findings, and the headline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -95,8 +95,13 @@ def choice(point: Choice) -> str:
 
 
 def blended(experiment: Experiment) -> str:
-    """The members of a blend, such as "60% boosted trees, 40% splines"."""
-    return ", ".join(f"{each.weight:.0%} {step_name(each.step)}" for each in experiment.model.members)
+    """The members of its model, if that is a blend."""
+    return shares_of_steps({each.step: each.weight for each in experiment.model.members})
+
+
+def shares_of_steps(weights: Mapping[str, float]) -> str:
+    """Such as "60% boosted trees, 40% splines"."""
+    return ", ".join(f"{weight:.0%} {step_name(step)}" for step, weight in weights.items())
 
 
 def short_model(experiment: Experiment) -> str:

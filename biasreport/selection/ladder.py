@@ -57,6 +57,7 @@ class Ladder:
                     validation_cost=scale * found.selected.validation,
                     validation_se=scale * standard_error,
                     logs=[*settings.log, *([target] if settings.log_target is True else [])],
+                    members={self._name_of(member): weight for member, weight in found.members},
                     estimated=is_estimated,
                     chosen=name == self.chosen,
                 )

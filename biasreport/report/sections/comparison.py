@@ -73,7 +73,8 @@ def _ladder_table(results: Results) -> TableBlock:
         if standard_error := RMSE.standard_error(step.validation_cost, step.validation_se):
             error += f" ± {number(standard_error, 2)}"
         logs = words.logarithms(step.logs)
-        setting = "; ".join(filter(None, [words.choice(step) if step.model != "mean" else "", logs]))
+        chosen = words.choice(step) if step.model != "mean" else ""
+        setting = "; ".join(filter(None, [chosen, words.shares_of_steps(step.members), logs]))
         return [words.capitalised(words.step_name(step.model)), error, setting]
 
     chosen = next((index for index, step in enumerate(results.ladder) if step.chosen), None)

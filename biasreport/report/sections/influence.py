@@ -6,7 +6,7 @@ from biasreport.report.charts import costs, effects, fits
 from biasreport.report.page import Beside, Block, Paragraph, TableBlock, beside, figures
 from biasreport.report.words import is_weighted
 from biasreport.results import Experiment, Importance, Results, WorstRow, rmse
-from biasreport.text import listed, number
+from biasreport.text import number
 
 MOST_RANKED_FEATURES = 6
 BEYOND_NOISE = 2  # standard errors
@@ -39,17 +39,19 @@ def _ranking(results: Results, experiment: Experiment) -> list[Block]:
     dataset, measured = results.dataset, effects.measured(experiment)[:MOST_RANKED_FEATURES]
     needed = [each for each in measured if _size(each) > BEYOND_NOISE * (each.se or 0) + dataset.negligible_cost]
     if not needed:
-        return [Paragraph("No single feature is shown to matter: without any one, the error is the same within noise.")]
+        which = "these" if len(measured) < len(experiment.importance) else "them"
+        cause = f"without any one of {which}, the error is the same within noise. Others may stand in for each"
+        return [Paragraph(f"No single feature is shown to be needed: {cause}.")]
     names = [effects.features_named(dataset, each) for each in needed]
     errors = [number(effects.error_without(experiment, each), 3) for each in needed]
     own = number(rmse(experiment.selected.validation_cost), 3)
-    leaders = [name for name, each in zip(names, needed, strict=True) if not _is_above(needed[0], each)]
+    leaders = [effects.features_named(dataset, each) for each in measured if not _is_above(needed[0], each)]
     lead = f"The model relies most on {names[0]}. Denied that, its validation RMSE of {own} would be about {errors[0]}."
     if len(leaders) > 1:
-        lead = f"The model relies most on {listed(leaders)}, in an order that these rows cannot settle."
+        lead = f"These rows cannot settle which the model relies on most: {'; '.join(leaders)}."
     if idle := [effects.features_named(dataset, each) for each in measured if each not in needed]:
-        lead += f" The loss without any one of these is within noise: {listed(idle)}."
-    rows = [[_ranks(each, needed), name, error] for each, name, error in zip(needed, names, errors, strict=True)]
+        lead += f" The loss without any one of these is within noise: {'; '.join(idle)}."
+    rows = [[_ranks(each, measured), name, error] for each, name, error in zip(needed, names, errors, strict=True)]
     table = TableBlock(["Rank", "Without", "Validation RMSE"], rows, words=(0, 1))
     return [Paragraph(lead), table, Paragraph(LIMITS_OF_IMPORTANCE, "aside")]
 
