@@ -8,7 +8,7 @@ import numpy as np
 
 from biasreport.data.passes import PlacedRows
 from biasreport.models.grid import Trial
-from biasreport.models.loss import cost_of
+from biasreport.models.loss import loss
 from biasreport.models.pool import Part
 from biasreport.validation.blocks import block_cost
 from biasreport.validation.paired_test import BlockCost
@@ -76,14 +76,16 @@ def refit_costs(study: Study, found: Search, runs: Sequence[Sequence[Refit]], do
     members, validated = heavy_members(found), found.splits.validated.sample
     tasks = [(member, refit) for run in runs for member, _ in members for refit in run]
     answers = iter(study.map_fits(found.learner, refit_work(found), partial(_errors, validated), tasks, doing))
+    row_weights = found.splits.weights(validated)
     costs = []
     for run in runs:
         rows = validated.take(np.concatenate([refit.held for refit in run]))
         errors = np.zeros(len(rows))
         for _, weight in members:
-            by_setting = np.hstack([next(answers) for _ in run])
-            best = np.nan_to_num(cost_of(by_setting, found.splits.weights(rows)), nan=np.inf).argmin()
-            errors += weight * by_setting[best]
+            by_refit = [next(answers) for _ in run]
+            totals = sum(loss(each) @ row_weights[refit.held] for each, refit in zip(by_refit, run, strict=True))
+            best = np.nan_to_num(totals, nan=np.inf).argmin()
+            errors += weight * np.concatenate([each[best] for each in by_refit])
         costs.append(block_cost(found.splits, rows, errors[None]))
     return costs
 
