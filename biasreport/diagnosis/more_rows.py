@@ -36,7 +36,8 @@ def more_rows(study: Study, found: Search, best: Search) -> MoreRows | None:
         return MoreRows(ratio=1, lower=1, upper=1)
     whole, half = costs
     last_gain = 1 - whole.cost / half.cost if half.cost > whole.cost else 0
-    gap = max(1 - best.selected.train / (best.cost or np.inf), 0)
+    # In time order, the gap is also how far the target has drifted, which no number of earlier rows closes.
+    gap = 0 if study.splits.is_timed else max(1 - best.selected.train / (best.cost or np.inf), 0)
     lead = 1 - best.cost / found.cost
     ratio = np.sqrt((1 - SHARE_OF_LAST_GAIN * last_gain - SHARE_OF_GAP * gap) * (1 - SHARE_OF_LEAD * lead))
     # A share of the cost is twice that of the RMSE.

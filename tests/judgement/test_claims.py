@@ -36,6 +36,14 @@ def test_twice_the_rows_do_what_the_theory_of_least_squares_says(terms, rows, wo
     assert [each.more_data for each in found].count(word) >= 2
 
 
+def test_more_rows_do_not_close_the_gap_that_a_drifting_target_leaves():
+    x, steps = np.random.default_rng(0).normal(size=(2, 500))
+    data = {"day": np.arange(500), "x": x, "y": steps.cumsum()}
+    best = run(data, LINE, split={"time": "day", **NO_TEST}).best
+    assert best.selected.validation_cost > 5 * best.selected.train_cost
+    assert best.more_rows.ratio > 0.99
+
+
 def test_the_learning_curve_ends_at_the_validation_cost_and_goes_on_to_twice_the_rows():
     results = run(line_through(400), {"model": "trees", "leaves": 4, "rounds": 2000})
     assert results.best.learning_curve[-1].validation_cost == results.best.selected.validation_cost

@@ -18,7 +18,7 @@ LENGTH_REACH = 6  # how far a length scale's logarithm may move
 NOISE_RANGE = (1e-10, 1e3)
 JITTER = 1e-10  # on the diagonal of a kernel matrix, so that it can always be factored
 MOST_ITERATIONS = 20
-TOLERANCE = 1e-4  # of the objective, for L-BFGS
+TOLERANCE = 1e-3  # of the objective, for L-BFGS
 
 
 @dataclass(frozen=True)
@@ -67,21 +67,31 @@ def _negative_log_likelihood(points: np.ndarray, y: np.ndarray, noise: np.ndarra
 
     Also its slopes along the logarithms of each coordinate's length scale and of the noise.
     """
-    r = distances(points, points)
-    decay = np.exp(-r)
-    slope = (1 + r) * decay  # −3 times the kernel's derivative by r, over r
-    covariance = slope + r * r * decay / 3
+    covariance, slope = _kernel_and_slope(points)
     covariance[np.diag_indices(len(y))] += noise + JITTER
     lower, failed = scipy.linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     if failed:
         return np.inf, np.zeros(points.shape[1]), 0
-    log_determinant = 2 * np.log(lower.diagonal()).sum()
-    half = scipy.linalg.lapack.dpotri(lower, lower=True, overwrite_c=True)[0]
-    inverse = half + half.T - np.diag(half.diagonal())
-    alpha = inverse @ y
+    alpha = scipy.linalg.cho_solve((lower, True), y, check_finite=False)
     misfit = y @ alpha
-    by_entry = inverse - np.outer(alpha, alpha * (len(y) / misfit))  # twice the slope along each entry of C
-    by_pair = by_entry * slope
-    by_coordinate = (by_pair.sum(axis=1) @ points**2 - np.sum(points * (by_pair @ points), axis=0)) / 3
-    value = (len(y) * np.log(misfit / (y @ y)) + log_determinant) / 2
+    value = len(y) * np.log(misfit / (y @ y)) / 2 + np.log(lower.diagonal()).sum()
+    # Only the lower triangles are filled. `by_entry` is twice the slope along each entry of C.
+    inverse = scipy.linalg.lapack.dpotri(lower, lower=True, overwrite_c=True)[0]
+    by_entry = scipy.linalg.blas.dsyr(-len(y) / misfit, alpha, lower=True, a=inverse, overwrite_a=True)
+    by_pair = np.multiply(by_entry.T, slope, out=slope)
+    by_point = by_pair.sum(axis=0) + by_pair.sum(axis=1)
+    by_coordinate = (by_point @ points**2 - 2 * np.sum(points * (by_pair @ points), axis=0)) / 3
     return value, by_coordinate, by_entry.diagonal() @ noise / 2
+
+
+def _kernel_and_slope(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The kernel matrix, and −3/r times its derivative by r. In place, since new arrays would take half the time."""
+    r = distances(points, points)
+    decay = np.negative(r)
+    np.exp(decay, out=decay)
+    slope = r * decay
+    kernel = np.multiply(r, slope, out=r)
+    slope += decay
+    kernel /= 3
+    kernel += slope
+    return kernel, slope

@@ -139,7 +139,7 @@ class Booster:
         )
         self.model = lightgbm().Booster(parameters, rows)
         self.scorer = Scorer(self.model, self.used)
-        self._seed = seed
+        self._seeds = np.random.default_rng(seed)
         self._can_cut = any(rows.feature_num_bin(n) > 1 for n in range(len(columns)))
         self.trees_after = [0]  # for each number of rounds, since a round that finds no cut adds no tree
 
@@ -150,9 +150,9 @@ class Booster:
             return
         for done in range(first, rounds):
             turn, within = divmod(done, ROUNDS_IN_TURN)
+            # Each reset starts the random cuts from their seed again, so each turn needs its own.
+            seed = int(self._seeds.random() * SEEDS / 2)
             if self._can_cut and (done == first or not within):  # LightGBM must be silenced anew on each thread
-                # Each reset starts the random cuts from their seed again, so each turn needs its own.
-                seed = int(np.random.default_rng([self._seed, done]).integers(SEEDS // 2))
                 self.model.reset_parameter({"extra_trees": turn % 2 == 1, "extra_seed": seed, "verbose": -1})
             self.model.update()
             self.trees_after.append(self.model.current_iteration())
