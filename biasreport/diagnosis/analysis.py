@@ -94,7 +94,7 @@ def _outcomes(checked: CheckedSpec, all_rows: AllRows, selections: list[ChosenSe
     study, curves, finals, stored = checked.study, [], [], []
 
     def finish(found: Search) -> tuple[FinalModel, StoredModel]:
-        final = found.learner.finish(found.selected.setting, found.grid)
+        final = found.fit_final()
         return final, all_rows.stored_model(study, found, final)
 
     for n, selection in enumerate(selections):

@@ -40,6 +40,6 @@ def ladders_for(checked: CheckedSpec) -> Ladders:
 
 
 def _typical_error(checked: CheckedSpec, found: Search) -> ErrorEstimate | None:
-    final = found.learner.finish(found.selected.setting, found.grid)
+    final = found.fit_final()
     (test,) = scores_on_test_rows(checked.dataset, found.splits, [final])
     return typical_error(validation_score(found), test, found.grid.negligible)

@@ -20,8 +20,7 @@ GOOD = 1.4  # times the floor
 FEWEST_ROWS = 10
 FEW_ROWS, BORDERLINE = 100, (1.25, 1.6)  # on fewer rows, an unconfirmed ratio in this range could be luck
 DRIFTING = 0.5  # the correlation between one residual and the next in time
-HELPFUL_RATIO = 0.95  # of the RMSE with twice the rows, over today's
-CLEAR_RATIO = 0.92  # more data helps little if a gain this large is unlikely
+CLEAR_RATIO = 0.92  # of the RMSE with twice the rows, over today's: they help little if so large a gain is unlikely
 RANGE_POINTS = 200  # at which a curve's own variance is averaged
 LEAST_NOISE = 0.6  # of the floor
 
@@ -171,6 +170,6 @@ def _more_data(case: Case, doubled: MoreRows | None) -> MoreData:
         return "little"
     if doubled is None:
         return "unclear"
-    if doubled.ratio <= HELPFUL_RATIO:
+    if doubled.is_helpful:
         return "helps"
     return "little" if doubled.lower > CLEAR_RATIO else "unclear"

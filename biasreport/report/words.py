@@ -53,7 +53,6 @@ FINDING_HEADINGS = {
 FOLDS_FOR_LOO = "5-fold cross-validation"
 
 BEATS_THE_MEAN = 0.97  # of the mean's validation cost
-LITTLE_GAIN_RATIO = 0.95  # of the RMSE
 MOST_LOGS_NAMED = 2
 MOST_SHARE_DECIMALS = 12
 
@@ -192,7 +191,7 @@ def typical_error(dataset: DataDescription, experiment: Experiment) -> TypicalEr
 def twice_the_rows(experiment: Experiment) -> str:
     """What more rows are expected to do, if that was measured and does not rest on a cure for bias."""
     more = experiment.more_rows
-    if more is None or (experiment.verdict == "high_bias" and more.ratio <= LITTLE_GAIN_RATIO):
+    if more is None or (experiment.verdict == "high_bias" and more.is_helpful):
         return ""
     gain, least, most = (round(100 * (1 - ratio)) for ratio in (more.ratio, more.upper, more.lower))
     if gain < 1:

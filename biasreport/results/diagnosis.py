@@ -9,6 +9,8 @@ Verdict = Literal["good_fit", "high_bias", "high_variance", "unclear"]
 MoreData = Literal["helps", "little", "unclear"]
 DoubtCode = Literal["few_rows", "target_leak", "outlier", "lack_of_fit", "test_rows", "drift", "end_standards"]
 
+HELPFUL_RATIO = 0.95  # of the RMSE with twice the rows, over today's
+
 
 class Finding(Record):
     """Something in the data or a fit that the user should know, and what to do about it."""
@@ -66,6 +68,11 @@ class MoreRows(Record):
     ratio: float
     lower: float
     upper: float
+
+    @property
+    def is_helpful(self) -> bool:
+        """Whether the expected gain is worth the rows."""
+        return self.ratio <= HELPFUL_RATIO
 
 
 class NextStep(Record):

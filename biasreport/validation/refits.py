@@ -17,9 +17,7 @@ from biasreport.validation.splits import FoldParts, Splits
 from biasreport.validation.study import Study
 
 LEAST_REFITTED_WEIGHT = 0.35  # of a blend's member. The lighter ones would take as long, and change little
-QUICKER_SHARE = (
-    0.1  # a setting stands in for the selected one if it is quicker to fit, and costs at most this much more
-)
+QUICKER_SHARE = 0.1  # a quicker setting stands in for the selected one if it costs at most this much more
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from biasreport.errors import InputError
 from biasreport.models.blend import Member
 from biasreport.models.family import Fits, Validator
 from biasreport.models.grid import Grid, Setting, Trial
-from biasreport.models.learner import Learner
+from biasreport.models.learner import FinalModel, Learner
 from biasreport.models.pipeline import Pipeline
 from biasreport.validation.blocks import block_cost
 from biasreport.validation.paired_test import BlockCost
@@ -65,6 +65,10 @@ class Search:
     def selecting(self, trial: Trial) -> "Search":
         """The same with another of its trials selected."""
         return self if trial is self.selected else replace(self, selected=trial)
+
+    def fit_final(self) -> FinalModel:
+        """Fits the selected setting to all the training rows."""
+        return self.learner.finish(self.selected.setting, self.grid)
 
     def as_member(self, step: str) -> Member:
         """The selected setting, as a blend takes it."""

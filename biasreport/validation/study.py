@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, unique
+from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
@@ -82,29 +83,22 @@ class Study:
 
     def learner(self, settings: Settings, most_terms: int | None = None) -> Learner:
         """Refuses settings that cannot be run, before anything is fitted."""
-
-        def make_family(training: Examples) -> Family:
-            return family_for(settings)(settings, self._problem(training, most_terms))
-
-        return self._learner(settings, make_family)
+        return self._learner(settings, partial(family_for(settings), settings), most_terms)
 
     def blender(self, settings: Settings, members: Sequence[Member]) -> Learner:
         """The learner of a blend of models that have been searched on this study."""
-
-        def make_family(training: Examples) -> Family:
-            return BlendFamily(settings, self._problem(training, None), members)
-
-        return self._learner(settings, make_family)
+        return self._learner(settings, partial(BlendFamily, settings, members=members))
 
     def adopted(self, learner: Learner) -> Learner:
         """The same learner as one of another study, but for this study's rows."""
+        return self._learner(learner.settings, partial(learner.family.on_other_rows, make_learner=self.learner))
 
+    def _learner(
+        self, settings: Settings, family: Callable[[Problem], Family], most_terms: int | None = None
+    ) -> Learner:
         def make_family(training: Examples) -> Family:
-            return learner.family.on_other_rows(self._problem(training, None), self.learner)
+            return family(self._problem(training, most_terms))
 
-        return self._learner(learner.settings, make_family)
-
-    def _learner(self, settings: Settings, make_family: Callable[[Examples], Family]) -> Learner:
         recipe = self.features.recipe_for(settings)
         return Learner(settings, recipe, self.features.ranges, self.splits.final, make_family)
 

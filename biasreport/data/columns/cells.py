@@ -50,7 +50,7 @@ class Format:
     @property
     def own_marks(self) -> set[str]:
         """Gives the spec's marks for a missing value, in small letters."""
-        return {spelling.level_label(text).lower() for text in self.missing or ()}
+        return spelling.missing_marks(self.missing or ())
 
     def level_code(self, text: str) -> float:
         """Gives the code that this text would get as a cell of the column."""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from hashlib import blake2b
 
 from biasreport.data.columns.units import is_currency, split_unit
@@ -91,6 +92,11 @@ def decimal_vote(text: str) -> str:
 def sure_winner(votes: Counter[str]) -> str | None:
     """Gives the decimal mark with the most votes that leave no doubt, if there are any."""
     return max(".,", key=lambda mark: votes[mark]) if votes["."] or votes[","] else None
+
+
+def missing_marks(texts: Iterable[str]) -> set[str]:
+    """Gives a spec's marks for a missing value as cells are held against them: as labels, in small letters."""
+    return {level_label(text).lower() for text in texts}
 
 
 def level_label(text: str) -> str:

@@ -17,7 +17,7 @@ FEWEST_SUMMED_ROWS = 10  # with fewer, as in 1, 1, 2, 4, 8, 16, a sum may well b
 
 _SUMMARY = re.compile(rf"(grand |sub-? ?)?({SUM_WORDS})|{MEAN_WORDS}|{STATISTIC_WORDS}")
 _ALSO_NAMES = ("min", "max", "sd", "sem", "count")
-_END_MARKS = ("```", "\x1a")  # of a Markdown batch, and of a DOS file
+_END_MARKS = ("```", "\x1a")  # of a Markdown block, and of a DOS file
 _TAIL_CHARACTERS = 2**15
 _MOST_ROWS = 30
 _ROWS_FOR_THE_SCALE = 100

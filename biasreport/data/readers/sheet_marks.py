@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 Place = tuple[int, int]  # a row and a column, counted from 0
 
-_BYTES_AT_A_TIME = 2**22  # bytes
+_BYTES_AT_A_TIME = 2**22
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^>]*\bhidden=["'](?:1|true)[^>]*(?<!/)>""")  # not an empty one
 _MERGED_RANGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+):([A-Z]+\d+)""")
 _FORMULA = re.compile(

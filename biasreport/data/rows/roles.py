@@ -45,7 +45,7 @@ class Roles:
 
     @cached_property
     def read(self) -> list[str]:
-        """Reads the columns to read from the file: those with a role, and those that formulas need."""
+        """Gives the columns to read from the file: those with a role, and those that formulas need."""
         filtering = self.where.formula.names if self.where else ()
         return [name for name in with_inputs([*self.played, *filtering], self.derived) if name not in self.derived]
 

@@ -58,7 +58,7 @@ def _may_miss_the_shape(curve: Search) -> bool:
     standards = Standards.of(curve.learner)
     if len(standards.values) < FEWEST_STANDARDS_FOR_A_SPLINE:
         return False
-    final = curve.learner.finish(curve.selected.setting, curve.grid)
+    final = curve.fit_final()
     test = lack_of_fit_test(standards, final)
     needs_every_term = curve.selected.setting["degree"] == DEFAULT.degree[-1]
     lacks_fit = test is not None and test.p < LACK_OF_FIT_LEVEL

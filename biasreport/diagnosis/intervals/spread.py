@@ -19,9 +19,7 @@ from biasreport.validation.blocks import blocks_of
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
-USEFUL_LEVEL = (
-    0.02  # a noise curve is used at this level of significance, although it is reported only when it is surer
-)
+USEFUL_LEVEL = 0.02  # of significance, to use a noise curve. It is reported only when it is surer
 # The normal scores at which the errors' quantiles are stored.
 SCORES = (-2.576, -2.326, -1.96, -1.645, -1.282, -0.674, 0, 0.674, 1.282, 1.645, 1.96, 2.326, 2.576)
 ROWS_WORTH_OF_NORMALITY = 60  # with this many rows, their own quantiles and Student's t count alike

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from biasreport.data.columns.spelling import MISSING, level_key, level_label
+from biasreport.data.columns.spelling import MISSING, level_key, missing_marks
 from biasreport.data.rows.derived import ColumnFormula
 from biasreport.formulas import parse
 from biasreport.formulas.building import ZERO, Steps, applied, cases, chained, rewritten
@@ -56,7 +56,7 @@ class Sources:
         self._dataset, self._levels, self._steps = results.dataset, levels, steps
         self._features = {each.name: each for each in results.dataset.details}
         self._derive = results.spec["dataset"]["derive"]
-        self._own_marks = {level_label(each).lower() for each in results.spec["dataset"].get("missing", ())}
+        self._own_marks = missing_marks(results.spec["dataset"].get("missing", ()))
         self._needs: dict[str, list[str]] = {}  # the arguments behind each computed column
 
     def of(self, name: str) -> Source:

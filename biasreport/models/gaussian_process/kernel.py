@@ -32,6 +32,18 @@ def matern(r: np.ndarray) -> np.ndarray:
     return values
 
 
+def matern_and_slope(r: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same, and −3/r times its derivative by r, from one exponential. It overwrites `r`."""
+    decay = np.negative(r)
+    np.exp(decay, out=decay)
+    slope = r * decay
+    values = np.multiply(r, slope, out=r)
+    slope += decay
+    values /= 3
+    values += slope
+    return values, slope
+
+
 @dataclass(frozen=True)
 class RowMetric:
     """How far apart rows are: each column's difference counts in units of its length scale."""

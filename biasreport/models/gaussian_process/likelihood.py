@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from biasreport.models.gaussian_process.kernel import RowMetric, distances
+from biasreport.models.gaussian_process.kernel import RowMetric, distances, matern_and_slope
 from biasreport.transforms.encoder import Column
 
 START_NOISE = 0.1  # the noise's variance, over the signal's
@@ -67,7 +67,7 @@ def _negative_log_likelihood(points: np.ndarray, y: np.ndarray, noise: np.ndarra
 
     Also its slopes along the logarithms of each coordinate's length scale and of the noise.
     """
-    covariance, slope = _kernel_and_slope(points)
+    covariance, slope = matern_and_slope(distances(points, points))
     covariance[np.diag_indices(len(y))] += noise + JITTER
     lower, failed = scipy.linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     if failed:
@@ -82,16 +82,3 @@ def _negative_log_likelihood(points: np.ndarray, y: np.ndarray, noise: np.ndarra
     by_point = by_pair.sum(axis=0) + by_pair.sum(axis=1)
     by_coordinate = (by_point @ points**2 - 2 * np.sum(points * (by_pair @ points), axis=0)) / 3
     return value, by_coordinate, by_entry.diagonal() @ noise / 2
-
-
-def _kernel_and_slope(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The kernel matrix, and −3/r times its derivative by r. In place, since new arrays would take half the time."""
-    r = distances(points, points)
-    decay = np.negative(r)
-    np.exp(decay, out=decay)
-    slope = r * decay
-    kernel = np.multiply(r, slope, out=r)
-    slope += decay
-    kernel /= 3
-    kernel += slope
-    return kernel, slope

@@ -12,7 +12,7 @@ from biasreport.models.linear.summary import Summary, gram_of
 from biasreport.models.spline.basis import SplineBasis
 from biasreport.models.spline.levels import LevelSums
 from biasreport.models.spline.predictor import SplineSummary
-from biasreport.models.spline.solvers import LevelSolver, RowSolver, SplineSolver, TermSolver
+from biasreport.models.spline.solvers import LevelSolver, RowSolver, SplineSolver, TermSolver, in_order_of_terms
 
 SMALLEST_LAMBDA = 1e-14  # of the largest diagonal entry, for each term
 
@@ -118,7 +118,4 @@ class AroundLevels(NormalEquations):
 
     def _in_order(self, dense: np.ndarray, levels: np.ndarray) -> np.ndarray:
         """From values for [1, dense terms, y] and for the levels, to those for [terms, y]."""
-        is_level = np.append(self._is_level, False)
-        ordered = np.empty(len(is_level))
-        ordered[~is_level], ordered[is_level] = dense[1:], levels
-        return ordered
+        return in_order_of_terms(np.append(self._is_level, False), dense, levels)

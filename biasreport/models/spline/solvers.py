@@ -99,19 +99,13 @@ class LevelSolver(SplineSolver):
     def solve(self, right: np.ndarray) -> np.ndarray:
         constant = np.zeros_like(right[:1])
         found = self._conjugate_gradients(np.vstack([constant, right[~self._is_level], right[self._is_level]]))
-        return self._in_order(*np.split(found, [len(self._gram)]))
+        return in_order_of_terms(self._is_level, *np.split(found, [len(self._gram)]))
 
     def freedom(self) -> np.ndarray:
         root = self._complement.inverse_root()
         of_levels = 1 / self._diagonal[:, 0]
         of_levels[self._eliminated] += _row_squares(self._carried @ root)
-        return 1 - self._penalty * self._in_order(_row_squares(root), of_levels)
-
-    def _in_order(self, dense: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        """In the order of the terms, without the constant."""
-        ordered = np.empty((len(self._is_level), *dense.shape[1:]))
-        ordered[~self._is_level], ordered[self._is_level] = dense[1:], levels
-        return ordered
+        return 1 - self._penalty * in_order_of_terms(self._is_level, _row_squares(root), of_levels)
 
     def _conjugate_gradients(self, residual: np.ndarray) -> np.ndarray:
         """For all columns side by side, which SciPy's does not offer."""
@@ -141,6 +135,13 @@ class LevelSolver(SplineSolver):
         levels = levels / self._diagonal
         levels[self._eliminated] -= self._carried @ dense
         return np.vstack([dense, levels])
+
+
+def in_order_of_terms(is_level: np.ndarray, dense: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Merges the values of the dense terms and of the levels, and leaves out the first, which is the constant's."""
+    ordered = np.empty((len(is_level), *dense.shape[1:]))
+    ordered[~is_level], ordered[is_level] = dense[1:], levels
+    return ordered
 
 
 def _row_squares(matrix: np.ndarray) -> np.ndarray:

@@ -44,10 +44,14 @@ class Said:
 def all_said(results: Results) -> list[Said]:
     """The findings on the data, then the best experiment's, then those that only others have."""
     experiments = sorted(results.experiments, key=lambda each: each is not results.best)
+    having: dict[str, list[Experiment]] = {}
+    for experiment in experiments:
+        for code in {finding.code for finding in experiment.findings}:
+            having.setdefault(code, []).append(experiment)
     said = [Said(finding, None) for finding in results.findings]
     for experiment in experiments:
         for finding in experiment.findings:
-            first, *others = (each for each in experiments if finding.code in {own.code for own in each.findings})
+            first, *others = having[finding.code]
             if first is experiment:
                 said.append(Said(finding, experiment, [each.name for each in others]))
     return said
