@@ -21,7 +21,8 @@ class KeptRows:
     events: int = 0  # free rows whose target is 1
     amounts: int = 0  # rows whose target is neither 0 nor 1
     folds: Counter[float] = field(default_factory=Counter)  # free rows, by their value in a fold column
-    groups: GroupCounter | None = None
+    groups: GroupCounter = field(default_factory=lambda: GroupCounter(by_time=False))  # of `split.group`
+    times: GroupCounter = field(default_factory=lambda: GroupCounter(by_time=True))  # of `split.time`
     undefined: Fault | None = None  # the first on which a formula has no value
 
     def add(self, later: "KeptRows") -> None:
@@ -31,13 +32,12 @@ class KeptRows:
         self.amounts += later.amounts
         self.folds = self.folds + later.folds
         self.undefined = self.undefined or later.undefined
-        if later.groups:
-            self.groups = self.groups or GroupCounter(later.groups.by_time)
-            self.groups.add(later.groups)
+        self.groups.add(later.groups)
+        self.times.add(later.times)
 
     def copy(self) -> "KeptRows":
         """Gives a copy that `add` can change on its own."""
-        return replace(self, groups=self.groups and replace(self.groups))
+        return replace(self, groups=replace(self.groups), times=replace(self.times))
 
 
 @dataclass
@@ -143,7 +143,8 @@ def _count_kept(reader: ChunkReader, rows: Rows, undefined: Fault | None) -> Kep
         codes, sizes = np.unique(rows.fold[rows.mark == FREE], return_counts=True)
         enough = 2 * MAX_FOLDS  # to tell that there are too many
         kept.folds.update(dict(zip(codes[:enough].tolist(), sizes[:enough].tolist(), strict=True)))
-    if {"group", "time"} & reader.roles.split.keys():
-        by_time = "group" not in reader.roles.split
-        kept.groups = GroupCounter(by_time, [Groups.of(rows, by_time=by_time)])
+    if "group" in reader.roles.split:
+        kept.groups.parts.append(Groups.of(rows, by_time=False))
+    if "time" in reader.roles.split:
+        kept.times.parts.append(Groups.of(rows, by_time=True))
     return kept

@@ -68,7 +68,7 @@ class GroupCounter:
     def add(self, later: "GroupCounter") -> None:
         """Merges only when the waiting groups have doubled, which keeps the work linear."""
         self.parts = self.parts + later.parts
-        if sum(map(len, self.parts)) > 2 * len(self.parts[0]) + _WAITING_GROUPS:
+        if self.parts and sum(map(len, self.parts)) > 2 * len(self.parts[0]) + _WAITING_GROUPS:
             self.parts = [self.total()]
 
     def total(self) -> Groups:

@@ -114,9 +114,7 @@ def _event(spec: Spec, roles: Roles, columns: ColumnKinds, counts: Counts) -> st
 
 def _with_shown_seasons(found: Survey) -> Survey:
     """Every part of the calendar was read, since only all the dates tell which of them they can show."""
-    columns, groups = found.columns, found.counts.kept.groups
-    assert groups
-    times = np.unique(groups.total().first_time)
+    columns, times = found.columns, np.unique(found.counts.kept.times.total().key)
     shown = {name: part for name, part in columns.calendar.items() if part.is_shown_by(times)}
     kept = [n for n, name in enumerate(columns.features) if name in shown or name not in columns.calendar]
     columns = replace(columns, features=[columns.features[n] for n in kept], calendar=shown)

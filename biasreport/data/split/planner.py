@@ -79,8 +79,9 @@ class _Planner:
         if self.together:
             groups = self.together.groups if isinstance(self.together, Replicates) else self.together.count(survey)
             return order_groups(groups, self.split, self.seed, by_group=True)
-        if self.kept.groups:
-            return order_groups(self.kept.groups.total(), self.split, self.seed, by_group=self.is_grouped)
+        counter = self.kept.groups if self.is_grouped else self.kept.times
+        if counter.parts:
+            return order_groups(counter.total(), self.split, self.seed, by_group=self.is_grouped)
         if survey.event and self.split.shuffle and 0 < self.kept.events < self.free:
             return StratifiedOrder(self.free, self.seed, self.kept.events)
         return RowOrder(self.free, self.seed if self.split.shuffle else None)

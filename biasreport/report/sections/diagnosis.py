@@ -11,9 +11,12 @@ from biasreport.text import counted, number
 MOST_TABLE_ROWS = 60
 LITTLE_TO_GAIN = 1.18  # times the floor, which is then 15% lower
 DOUBT_SENTENCES = {
+    "few_rows": "On {rows}, that may be luck.",
     "target_leak": "But a feature gives the target away, so that says little about new rows.",
     "outlier": "But single rows sway these errors, so they say little about the rest.",
     "lack_of_fit": "But the curve misses the replicates by more than they scatter, so that does not make it right.",
+    "mixed_runs": "But the runs differ, so one curve for all of them is off for each.",
+    "limit_out_of_range": "But a limit lies above every standard, so the curve cannot measure within its own range.",
     "test_rows": "But the test rows are predicted clearly worse, so the validation rows may not be typical.",
     "drift": "But the target drifts over time in a way that the model does not follow. More rows will not cure that.",
     "end_standards": (
@@ -67,7 +70,7 @@ def _conclusion(results: Results, experiment: Experiment, evidence: Evidence) ->
             return "Most of the excess would go with endless rows: the model overfits."
         case "unclear":
             rows = counted(results.dataset.rows.used - results.dataset.rows.test, "row")
-            return DOUBT_SENTENCES.get(evidence.doubt or "", f"On {rows}, that may be luck.")
+            return DOUBT_SENTENCES[evidence.doubt or "few_rows"].format(rows=rows)
     if experiment.next_step:
         return "The fit is good, yet Next step has an edit that is confirmed to do better."
     if evidence.last_value_wins:

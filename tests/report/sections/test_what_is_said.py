@@ -5,6 +5,7 @@ import html
 import re
 import shlex
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -19,7 +20,9 @@ from biasreport.report.content import report_page
 from biasreport.report.folder import report_files
 from biasreport.report.page import Beside, GroupBlock, Tabs
 from biasreport.report.render import as_html
+from biasreport.report.sections.diagnosis import DOUBT_SENTENCES
 from biasreport.results import GroupedCost
+from biasreport.results.diagnosis import DoubtCode
 from biasreport.stored.reading import parse_results
 
 
@@ -186,3 +189,7 @@ def test_a_spec_given_as_a_dict_gets_overrides_that_deliver_the_promised_cost():
     after = run(rows_of(0), {"degree": 1}, overrides)
     assert after.best.selected.validation_cost == approx(before.best.next_step.validation_cost)
     assert "report.yaml" not in str(before)
+
+
+def test_every_doubt_has_its_own_sentence():
+    assert set(DOUBT_SENTENCES) == set(get_args(DoubtCode))
