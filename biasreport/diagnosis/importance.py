@@ -81,7 +81,7 @@ def _without(splits: Splits, fold: FoldParts, positions: list[int]) -> Refit:
     for n in positions:
         present = np.sort(x[n][~np.isnan(x[n])])
         x[n] = held_x[n] = present[len(present) // 2] if len(present) else np.nan
-    return Refit(replace(fold.train, listed=replace(training, x=x)), held, held_x)
+    return Refit(replace(fold.train, listed=replace(training, x=x), source=fold.train), held, held_x)
 
 
 def _cost_increases(

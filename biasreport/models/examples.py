@@ -27,6 +27,7 @@ class Examples:
     response: Response
     gathers: bool  # whether the arrays hold as many rows as may be, or only the pool's small sample
     whole: "Examples | None" = None
+    source: "Examples | None" = None  # the same rows before some of their features were made constant
 
     @property
     def count(self) -> int:

@@ -30,7 +30,15 @@ class Fitted:
     training: Examples
     pipeline: Pipeline
     fits: Fits
-    train_costs: np.ndarray
+    known_costs: np.ndarray | None  # on the training rows, where the fit had them anyway
+
+    @property
+    def train_costs(self) -> np.ndarray:
+        """Each model's cost on its own rows. Most refits are never asked for it."""
+        if self.known_costs is not None:
+            return self.known_costs
+        rows = self.training.rows
+        return cost_of(self.pipeline.predict(rows.x) - rows.y, self.training.weight)
 
     def applied_to(self, held_out: Part) -> Pipeline:
         """The models as they predict these rows."""
@@ -115,9 +123,9 @@ class Learner:
         learner.settings, learner.family = settings, self.family.with_settings(settings)
         return learner
 
-    def with_outlook(self, settings: Settings, outlook: OutlookRecipe | None) -> Self:
-        """The same learner for settings that differ in their outlook alone."""
-        learner = self.narrowed(settings)
+    def with_outlook(self, outlook: OutlookRecipe | None) -> Self:
+        """The same learner, whose models go on differently after their last training time."""
+        learner = copy.copy(self)
         learner._outlook = outlook
         return learner
 
@@ -131,7 +139,7 @@ class Learner:
         pipeline = Pipeline(encoder, fits.predictor, self.response)
         if self._outlook:
             pipeline = replace(pipeline, outlook=self._outlook.learn(training, encoder, pipeline.predict_as_fitted))
-        if fits.train_costs is not None and self.response.is_identity:
+        if self.response.is_identity:
             return Fitted(training, pipeline, fits, fits.train_costs)
         values = pipeline.predict_as_fitted(training.rows.x)
         response = self.response.learned(training.y, values, training.weight)
@@ -172,7 +180,10 @@ class Learner:
             transform = self._recipe.relearn(self.transform, self._ranges, part.sample.x)
             if transform is not self.transform:
                 encoder = lean = replace(encoder, transform=transform)
-        prepared = Examples(part, lean, encoder.columns, self.response, self._recipe.gathers_rows), encoder
+        examples = Examples(part, lean, encoder.columns, self.response, self._recipe.gathers_rows)
+        if part.source is not None:
+            return replace(examples, source=self._prepare(part.source)[0]), encoder
+        prepared = examples, encoder
         if len(self._prepared) < MOST_REMEMBERED_FOLDS:
             self._prepared[part] = prepared
         return prepared

@@ -107,6 +107,7 @@ class Part:
     listed: PlacedRows | None = None
     # The training set that this is a subset of. Scaling, knots and the like are learned from that.
     whole: "Part | None" = field(default=None, repr=False)
+    source: "Part | None" = field(default=None, repr=False)  # the same rows before some features were made constant
 
     @cached_property
     def count(self) -> int:

@@ -6,12 +6,15 @@ from itertools import product
 import numpy as np
 
 from biasreport.errors import TooLargeError
+from biasreport.models.family import Fits
 from biasreport.models.grid import Grid
 from biasreport.models.learner import Learner
-from biasreport.selection.rule import NOTABLE_GAIN, UNTESTED, beats, lowest
+from biasreport.selection.rule import NOTABLE_GAIN, lowest
 from biasreport.selection.variants import TargetScale, Variants
+from biasreport.spec.experiment import Settings
 from biasreport.spec.time import USUAL_HALF_LIFE, USUAL_TREND
-from biasreport.validation.search import begin_search
+from biasreport.validation.search import Search, begin_search
+from biasreport.validation.splits import FoldParts
 from biasreport.validation.study import Study
 
 TRENDS = (USUAL_TREND, 0.0, 1.0)
@@ -31,14 +34,24 @@ def with_chosen_outlook(study: Study, variants: Variants) -> Variants:
         return replace(variants, scales=variants.scales[:1])
     learners = [plainest, *(each for each in others if _deviance(each) < _deviance(plainest) + RULED_OUT)]
     usual = lowest(begin_search(study, each) for each in learners)
-    learner = usual.learner
     _, *unusual = product(trends, half_lives)
-    outlooks = [learner.settings.changed(trend=trend, half_life=life) for trend, life in unusual]
-    searches = [begin_search(study, learner.with_outlook(each, study.features.outlook_for(each))) for each in outlooks]
-    best = lowest([usual, *searches])
-    chosen = (best if beats(best, usual, UNTESTED, NOTABLE_GAIN) else usual).learner.settings
+    outlooks = [usual.learner.settings.changed(trend=trend, half_life=life) for trend, life in unusual]
+    costs = {each: _cost_with_outlook(study, usual, each) for each in outlooks}
+    notable = [each for each in outlooks if costs[each] < (1 - NOTABLE_GAIN) * usual.cost - usual.grid.negligible]
+    chosen = min(notable, key=costs.__getitem__, default=usual.learner.settings)
     base = base.changed(trend=chosen.trend, half_life=chosen.half_life)
     return replace(variants, base=base, scales=[TargetScale.of(each.settings) for each in learners])
+
+
+def _cost_with_outlook(study: Study, found: Search, settings: Settings) -> float:
+    """The validation cost of a search's own fits, if they go on as these settings say."""
+    learner = found.learner.with_outlook(study.features.outlook_for(settings))
+
+    def cost_on(fold: FoldParts) -> float:
+        fits = Fits(found.pipeline(fold, found.selected.setting).predictor)
+        return float(learner.fitted(fold.train, fits).costs(fold.validation)[0])
+
+    return float(np.mean([cost_on(fold) for fold in study.splits.folds]))
 
 
 def _deviance(learner: Learner) -> float:

@@ -44,3 +44,14 @@ def test_a_chain_of_twins_is_one_set_though_its_ends_differ():
     chain = {f"x{n}": np.cos(angle) * u + np.sin(angle) * v for n, angle in enumerate(angles)}
     results = run(chain | {"other": other, "y": u + 0.1 * rng.normal(size=300)}, {"degree": 1, "lambda": 1})
     assert [each.features for each in results.best.importance] == [list(chain), ["other"]]
+
+
+@pytest.mark.parametrize("penalty", [0, 30])
+def test_a_polynomial_loses_every_term_of_the_feature_and_nothing_else(penalty):
+    a, b, c, noise = np.random.default_rng(2).normal(5, 1, size=(4, 200))
+    data, experiment = {"a": a, "b": b, "c": c, "y": a * b + c**2 + noise}, {"degree": 2, "lambda": penalty}
+    split = {"validation": {"folds": 5, "repeats": 1}}
+    whole = run(data, experiment, split=split).best
+    lost = {each.features[0]: each.cost_increase for each in whole.importance}
+    without = run(data, experiment | {"features": ["b", "c"]}, split=split).best
+    assert lost["a"] == approx(without.selected.validation_cost - whole.selected.validation_cost, rel=1e-6)

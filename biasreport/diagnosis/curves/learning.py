@@ -23,7 +23,7 @@ FIRST_SIZES = (3, 30)  # the smallest size lies between these
 MOST_RUNS = 15
 MOST_RUNS_ON_FILES = 3  # so many rows make them agree
 MOST_SCORED_ROWS = 2000
-WORK = 3e8  # multiplications, which set the number of runs
+WORK = 2e8  # multiplications, which set the number of runs
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class ShiftedCholesky:
     def __init__(self, gram: np.ndarray, penalty: float) -> None:
         lapack = scipy.linalg.lapack
         shifted = gram.T.copy(order="F")
-        shifted[np.diag_indices_from(shifted)] += penalty
+        np.fill_diagonal(shifted, gram.diagonal() + penalty)
         self._upper, self._failed = lapack.dpotrf(shifted, overwrite_a=True)
         self._gram, self._penalty = gram, penalty
 

@@ -185,6 +185,12 @@ class PolynomialFamily(Family):
 
     def prepare(self, training: Examples, degree: int) -> tuple[Summary, Scaling]:
         """The rows' summary up to a degree, and the scaling that their training set gives its terms."""
+        if training.source:  # its summary is at hand, and need only lose the terms of the constant columns
+            summary, scaling = self.prepare(training.source, degree)
+            terms, varies = scaling.basis.terms, np.ptp(training.x, axis=1) > 0
+            is_kept = terms.evaluate(varies[terms.column_of])
+            kept = Summary(summary.factor * np.append(is_kept, True), summary.rows)
+            return kept, replace(scaling, gain=scaling.gain * is_kept[1:])
         basis = self._basis.at(max(degree, 1))
         summary = training.summary(basis).compacted()
         if training.whole is None:

@@ -193,12 +193,13 @@ class SplineFamily(Family):
     def _basis(self, whole: Examples, knots: int) -> SplineBasis:
         if not whole.part.pool.is_in_memory:  # one basis for all folds, so that one pass over the files serves them
             whole = self.problem.training
-        pairs = self._pairs.get(whole)
+        additive, pairs = self._without_pairs(whole, knots), self._pairs.get(whole)
         if pairs is None:
-            pairs = _earned_pairs(whole, self._without_pairs(whole, self._first_knots))
+            first = additive if knots == self._first_knots else self._without_pairs(whole, self._first_knots)
+            pairs = _earned_pairs(whole, first)
             if len(self._pairs) < MOST_REMEMBERED_FOLDS:
                 self._pairs[whole] = pairs
-        return replace(self._without_pairs(whole, knots), pairs=pairs)
+        return replace(additive, pairs=pairs)
 
     def _without_pairs(self, whole: Examples, knots: int) -> SplineBasis:
         described = zip(whole.columns, whole.x, centres_of(whole.x), strict=True)

@@ -51,7 +51,7 @@ ROUNDS_IN_TURN = 2  # since a change of parameters takes as long as a small tree
 BAGGED_SHARE = 0.7
 FEWEST_BAGGED_ROWS = 20
 FEWEST_ROWS_IN_A_LEAF = 2
-NUMBERS_PER_TREE = 4  # as many as take the time of walking it
+NUMBERS_PER_TREE = 12  # as many as take the time of walking it
 SEEDS = 2**31
 KEPT_SETS_OF_ROWS = 2  # a fold's training rows, and its validation rows
 

@@ -17,6 +17,7 @@ from biasreport.spec.families import MAX_LEAVES
 from biasreport.transforms.encoder import Column
 
 LEAF_DECIMALS = 6  # of the standardised target
+CUTS_LEVELS, SENDS_GAPS_LEFT, HAD_GAPS = 1, 2, 8  # the bits of LightGBM's `decision_type`
 TREES_AT_ONCE = 256
 ALL_LEAVES = 2**MAX_LEAVES - 1
 LARGEST_SINGLE = float(np.finfo(np.float32).max)
@@ -25,41 +26,43 @@ LARGEST_CUT = float(str(np.float32(LARGEST_SINGLE)))  # as `_single_at_most` wri
 
 def store(booster: Any, trees: int, standardiser: Standardiser, used: np.ndarray) -> StoredTrees:
     """The first trees of a LightGBM model, which was given the `used` columns."""
-    dumped = booster.dump_model(num_iteration=trees)["tree_info"] if trees else []
+    # LightGBM's text format takes an eighth of the time of its JSON.
+    text = booster.model_to_string(num_iteration=trees) if trees else ""
+    paragraphs = [each for each in text.split("\n\n") if each.lstrip().startswith("Tree=")]
     return StoredTrees(
         target_centre=standardiser.target_centre,
         target_scale=standardiser.target_scale,
         centres=standardiser.centres.tolist(),
         scales=standardiser.scales.tolist(),
-        count=len(dumped),
-        trees=[_flattened(each["tree_structure"], used) for each in dumped],
+        count=len(paragraphs),
+        trees=[_parsed(each, used) for each in paragraphs],
     )
 
 
-def _flattened(root: dict[str, Any], used: np.ndarray) -> StoredTree:
-    tree = StoredTree(columns=[], cuts=[], gaps_left=[], left=[], right=[], leaves=[])
-
-    def add(node: dict[str, Any]) -> int:
-        if "leaf_value" in node:
-            tree.leaves.append(round(node["leaf_value"], LEAF_DECIMALS))
-            return -len(tree.leaves)
-        own = len(tree.columns)
-        tree.columns.append(int(used[node["split_feature"]]))
-        if node["decision_type"] == "==":
-            tree.cuts.append([int(level) for level in str(node["threshold"]).split("||")])
-        else:
-            tree.cuts.append(_single_at_most(node["threshold"]))
-            # Where its rows had no gaps, LightGBM reads one as 0.
-            if node["default_left"] if node["missing_type"] == "NaN" else node["threshold"] >= 0:
-                tree.gaps_left.append(own)
-        tree.left.append(0)
-        tree.right.append(0)
-        tree.left[own] = add(node["left_child"])
-        tree.right[own] = add(node["right_child"])
-        return own
-
-    add(root)
-    return tree
+def _parsed(paragraph: str, used: np.ndarray) -> StoredTree:
+    """Each line has a name, and a value for each node or leaf."""
+    lines = (line.partition("=") for line in paragraph.splitlines())
+    values = {name: list(map(float, text.split())) for name, _, text in lines}
+    cuts: list[float | list[int]] = []
+    gaps_left = []
+    for node, (kind, threshold) in enumerate(zip(map(int, values["decision_type"]), values["threshold"], strict=True)):
+        if kind & CUTS_LEVELS:
+            start, stop = map(int, values["cat_boundaries"][int(threshold) : int(threshold) + 2])
+            words = np.array(values["cat_threshold"][start:stop], "<u4")
+            cuts.append(np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist())
+            continue
+        cuts.append(_single_at_most(threshold))
+        # Where its rows had no gaps, LightGBM reads one as 0.
+        if kind & SENDS_GAPS_LEFT if kind & HAD_GAPS else threshold >= 0:
+            gaps_left.append(node)
+    return StoredTree(
+        columns=used[list(map(int, values["split_feature"]))].tolist(),
+        cuts=cuts,
+        gaps_left=gaps_left,
+        left=list(map(int, values["left_child"])),
+        right=list(map(int, values["right_child"])),
+        leaves=[round(value, LEAF_DECIMALS) for value in values["leaf_value"]],
+    )
 
 
 def _single_at_most(cut: float) -> float:
