@@ -6,6 +6,9 @@ from modelling import predictions, run
 from pytest import approx
 from scipy import stats
 
+from biasreport.diagnosis.intervals.noise import noise_shape
+from biasreport.transforms.privacy import Privacy
+
 pytestmark = pytest.mark.usefixtures("short_ladder")
 NOISES = {
     "even": lambda rng, a, w: rng.normal(0, 1, len(a)),
@@ -68,3 +71,12 @@ def test_of_very_many_features_a_gap_in_the_one_that_matters_widens_the_interval
     new = {name: [0.0, 0.0] for name in data} | {"x0": [np.nan, 0], "x249": [0, np.nan]}
     _, lower, upper = predictions(results, new)
     assert (upper - lower) / 2 == approx([1.96 * 0.11, 1.96 * 3], rel=0.3)
+
+
+def test_one_typo_does_not_bend_the_shape_of_the_noise():
+    rng = np.random.default_rng(0)
+    x = np.linspace(1, 5, 300)
+    errors = rng.normal(0, x)
+    errors[30] = 500
+    shape = noise_shape(errors, {"x": x}, [], np.arange(300), 0.02, Privacy(hides_rows=False))
+    assert shape.factors[-1] > 2 * shape.factors[0]

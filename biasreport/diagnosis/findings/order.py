@@ -111,6 +111,5 @@ def _walks(values: np.ndarray, y: np.ndarray) -> bool:
     steps = ranks((slopes - np.median(slopes)) * np.sqrt(gaps))
     error = len(steps) ** -0.5
     later = np.array([autocorrelation(steps, lag) for lag in LATER_LAGS])
-    first = autocorrelation(steps, 1) - max(later.mean(), 0)
-    is_no_noise = first > max(LOWEST_WALK_CORRELATION, NOISE_CORRELATION + WALK_MARGIN * error)
+    is_no_noise = autocorrelation(steps, 1) > max(LOWEST_WALK_CORRELATION, NOISE_CORRELATION + WALK_MARGIN * error)
     return bool(is_no_noise and np.abs(later).max() < UNRELATED + 2 * error and len(np.unique(steps)) > 2)

@@ -11,7 +11,7 @@ from biasreport.data.passes import PlacedRows
 from biasreport.data.rows.exclusions import Line
 from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
-from biasreport.diagnosis.statistics import ONLY_ROUNDING
+from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING
 from biasreport.models.loss import loss, row_losses
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Model, Number, WorstRow
@@ -20,14 +20,12 @@ from biasreport.text import counted, listed, number
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
-OUTLIER_LEVEL = 0.002  # the probability that normal noise leaves any row so far off
 COSTLY_SHARE = 0.1
 DECISIVE_SHARE = 0.5
 FULL_LEVERAGE = 0.99
 ROWS_PER_PARAMETER = 3  # with fewer, many rows have a high leverage, and that is overfitting
 MOST_OUTLIERS = 5
 FEWEST_OTHERS = 4  # degrees of freedom that must be left to judge by
-OTHERS_PER_OUTLIER = 2
 WORST_ROWS = 5
 
 
@@ -100,14 +98,14 @@ def _too_far(residuals: np.ndarray, variances: np.ndarray, parameters: float, sh
     for count in range(len(farthest_first), 0, -1):
         far = farthest_first[:count]
         freedom = len(squares) - parameters - count
-        if freedom < max(FEWEST_OTHERS, OTHERS_PER_OUTLIER * count) or shares[far].min() <= COSTLY_SHARE:
+        if freedom < FEWEST_OTHERS or shares[far].min() <= COSTLY_SHARE:
             continue
         others_squares = np.sum(residuals**2) - squares[far].sum()
         if count > 1:  # that is exact for one row, but may take too much away for several
             others_squares = max(others_squares, np.sum(np.delete(residuals, far) ** 2))
         distance = np.sqrt(squares[far[-1]] * freedom / max(others_squares, np.finfo(float).tiny))
         p_value = 2 * scipy.special.stdtr(freedom, -distance)
-        if p_value * len(squares) < OUTLIER_LEVEL**count:
+        if p_value * len(squares) < FINDING_LEVEL**count:
             return far
     return farthest_first[:0]
 

@@ -15,8 +15,7 @@ MOST_TESTED_ROWS = 3000
 MOST_LEVELS = 12
 ROWS_PER_KNOT = 120
 FEWEST_KNOTS, MOST_KNOTS = 2, 8
-OUTER_SHARE = 0.02  # of the rows lie beyond each outer knot
-WILDEST = 5  # times the expected size: a larger error counts as this
+WILDEST = 5  # times the expected size: a larger error counts as this, so that one typo cannot bend a curve
 DAMPING = 2  # in rows: how strongly each factor is drawn to 1
 STEPS = 12
 FIFTHS = (0.2, 0.4, 0.6, 0.8)
@@ -79,7 +78,7 @@ def _contrast(sizes: np.ndarray, along: np.ndarray, *, is_category: bool) -> flo
 def _knots(values: np.ndarray, privacy: Privacy) -> np.ndarray:
     values = values[~np.isnan(values)]
     count = int(np.clip(len(values) / ROWS_PER_KNOT + FEWEST_KNOTS, FEWEST_KNOTS, MOST_KNOTS))
-    knots = np.quantile(values, np.linspace(OUTER_SHARE, 1 - OUTER_SHARE, count))
+    knots = np.quantile(values, np.linspace(0, 1, count))
     return np.unique(privacy.rounded(knots, knots[0], knots[-1]))
 
 

@@ -84,7 +84,7 @@ def learn_spread(
     if periods:  # the errors' own quantiles would only show which way these few periods drifted
         distribution: dict[str, Any] = {"degrees_of_freedom": periods.degrees_of_freedom(held.rows, errors[0])}
     else:
-        quantiles = _quantiles(errors.ravel() / (np.sqrt(variance) or 1), blocks_of(study.splits, held.rows))
+        quantiles = _quantiles(errors.ravel() / (np.sqrt(variance) or 1), len(held.rows))
         distribution = {"degrees_of_freedom": len(held.rows) - 1, "scores": list(SCORES), "quantiles": quantiles}
     spread = _spread(
         final,
@@ -126,16 +126,13 @@ def _spread(final: FinalModel, **of_the_noise: Any) -> Spread:
     )
 
 
-def _quantiles(standardised: np.ndarray, block: np.ndarray) -> list[float]:
+def _quantiles(standardised: np.ndarray, rows: int) -> list[float]:
     """The errors' own quantiles where there are enough of them to tell, and else Student's t."""
-    rows, independent = len(block), max(int(block.max()) + 1, FEWEST_BLOCKS)
     shares = scipy.special.ndtr(SCORES)
-    student = scipy.special.stdtrit((rows + independent) / 2 - 1, shares)
+    student = scipy.special.stdtrit(rows - 1, shares)
     # A new error falls below the k-th of n with level k / (n + 1).
     places = np.clip((shares * (rows + 1) - 0.5) / rows, 0, 1)
     own = np.quantile(standardised, places, method="hazen")
-    is_seen = np.minimum(shares, 1 - shares) * (rows + 1) >= 1
-    own = np.where(is_seen | (np.abs(own) > np.abs(student)), own, student)
     trust = rows / (rows + ROWS_WORTH_OF_NORMALITY)
     return np.sort(trust * own + (1 - trust) * student).tolist()
 

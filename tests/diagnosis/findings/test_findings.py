@@ -89,6 +89,13 @@ def test_a_random_walk_along_a_serial_number_is_ordered_and_a_smooth_curve_is_no
     assert "ordered_rows" not in codes(fit({"day": day, "y": 9 * np.sin(day / 20) + steps}))
 
 
+@pytest.mark.parametrize("noise", [0.001, 0.003])
+def test_a_long_and_quiet_wave_is_no_random_walk(short_ladder, fit, noise):
+    day = np.arange(5000)
+    y = np.sin(0.6 * noise * day) + np.random.default_rng(0).normal(0, noise, 5000)
+    assert "ordered_rows" not in codes(fit({"day": day, "y": y}))
+
+
 def test_a_calibration_curve_that_turns():
     x, noise = np.arange(1.0, 13), np.random.default_rng(6).normal(0, 0.2, 12)
     tables = ({"x": x, "y": x * (top - x) + noise} for top in (40, 16))
