@@ -60,6 +60,25 @@ def test_the_seasons_are_those_that_the_dates_can_show(short_ladder, times, seas
     assert results.dataset.features == ["t", *seasons]
 
 
+@pytest.mark.parametrize(
+    "as_number",
+    [lambda days: days.astype(int) + 25569, lambda days: [int(f"{day:%Y%m%d}") for day in days.tolist()]],
+    ids=["serial", "digits"],
+)
+def test_dates_that_were_saved_as_numbers_are_dates(short_ladder, as_number):
+    days = dates(80).astype("datetime64[D]")
+    y = np.arange(70) % 7 + np.random.default_rng(0).normal(size=70)
+    clean, saved = (run({"date": each[:70], "y": y}, LINE, split={"time": "date"}) for each in (days, as_number(days)))
+    assert saved.dataset.features == ["date", "weekday(date)"]
+    assert predicted(saved, date=as_number(days)[70:])[0] == approx(predicted(clean, date=days[70:])[0])
+
+
+@pytest.mark.parametrize(("name", "first"), [("date", 1990), ("mileage", 45_000)])
+def test_other_numbers_stay_numbers(short_ladder, name, first):
+    columns = {name: first + np.arange(70), "y": np.random.default_rng(0).normal(size=70)}
+    assert run(columns, LINE, split={"time": name}).dataset.features == [name]
+
+
 def test_groups_hide_no_season(short_ladder):
     columns = {"t": dates(280), "batch": np.arange(280) // 14, "y": np.random.default_rng(0).normal(size=280)}
     assert run(columns, LINE, split={"group": "batch"}).dataset.features[-1] == "weekday(t)"

@@ -24,6 +24,8 @@ _CLOCK = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _BEFORE_THE_COLON = 7  # characters at most: a sign or a space, and the hours
+_SERIAL = re.compile(r"[2-7]\d{4}([.,]\d+)?")  # a spreadsheet's number for a day from 1954 to 2119
+_SERIAL_OF_EPOCH = 25569
 _WHOLE_DAYS = re.compile(r"(-?\d{1,6}) days?")  # as pandas and Python write a long duration
 _YEAR = r"(?P<year>\d\d|\d{4})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -54,6 +56,8 @@ class DateStyle:
 def read_date(text: str, style: DateStyle) -> float | None:
     """Days since 1970 for a date, days for a time or a duration, and None for other text."""
     text = text.strip()
+    if _SERIAL.fullmatch(text):
+        return float(text.replace(",", ".")) - _SERIAL_OF_EPOCH
     if not text[:4].isdecimal():  # not ISO 8601
         return _read_day_and_clock(text, style)
     try:

@@ -44,6 +44,7 @@ class Tally:
     distinct_with_unit: int = 0  # in the batch where it is greatest
     date_clues: DateClues = NO_CLUES
     extremes: Extremes = NO_EXTREMES
+    first_number: float | None = None
 
     def __add__(self, later: "Tally") -> "Tally":
         return Tally(
@@ -61,6 +62,7 @@ class Tally:
             distinct_with_unit=max(self.distinct_with_unit, later.distinct_with_unit),
             date_clues=self.date_clues + later.date_clues,
             extremes=self.extremes + later.extremes,
+            first_number=later.first_number if self.first_number is None else self.first_number,
         )
 
     @property
@@ -82,6 +84,11 @@ class Tally:
     def is_id(self) -> bool:
         """An ID is named like one, and holds whole numbers or text that are nearly all distinct."""
         return self.distinct_ids >= NEARLY_ALL * self.filled > 0
+
+    @property
+    def numbers_may_be_dates(self) -> bool:
+        """Tells whether they look like 20240131, or like a spreadsheet's 45322."""
+        return self.first_number is not None and looks_like_date(f"{self.first_number:.15g}")
 
     @property
     def kind(self) -> Kind:
@@ -167,11 +174,13 @@ def _date_clues(written: pa.Array) -> DateClues:
 
 
 def _tally_numbers(column: pa.Array, parsed: cells.Parsed, form: cells.Format) -> Tally:
-    numbers = len(column) - int(np.isnan(parsed.values).sum())
+    is_missing = np.isnan(parsed.values)
+    numbers = len(column) - int(is_missing.sum())
     words = len(parsed.strays)
     gaps = len(column) - numbers - words - parsed.gaps_or_levels
     tally = Tally(numbers, words, gaps, parsed.gaps_or_levels, distinct_with_unit=parsed.distinct_with_unit)
     tally.units = parsed.units
+    tally.first_number = float(parsed.values[is_missing.argmin()]) if numbers else None
     if form.missing is None and numbers and not form.is_categorical:
         tally.extremes = Extremes.of(parsed.values)
     if not cells.is_number_type(column):

@@ -42,6 +42,9 @@ class ColumnKinds:
 def decide_kinds(roles: Roles, tallies: Mapping[str, Tally]) -> ColumnKinds:
     """Decides the kinds that follow from the roles, and from tallies of the file's columns."""
     found = {name: tally.kind for name, tally in tallies.items()}
+    time = roles.split["time"] if roles.follows_time else None
+    if time and "date" in time.lower() and tallies.get(time, Tally()).numbers_may_be_dates:
+        found[time] = "date"
     taken = many_levels(roles, tallies) if roles.takes_many_levels else []
     kinds: dict[str, Kind] = {}
     for name in roles.played:
@@ -56,7 +59,6 @@ def decide_kinds(roles: Roles, tallies: Mapping[str, Tally]) -> ColumnKinds:
     features = dict.fromkeys([*default_features, *roles.of_experiments])
     skipped = {name: why for name, why in (reasons | roles.passed_over).items() if why and name not in features}
     kinds |= {name: "category" for name in features if kinds[name] in ("text", "remarks")}
-    time = roles.split["time"] if roles.follows_time else None
     calendar = {part.column(time): part for part in CALENDAR} if time and kinds[time] == "date" else {}
     kinds |= {name: part.kind for name, part in calendar.items()}
     needed = with_inputs([*kinds, *(roles.where.formula.names if roles.where else ())], roles.derived)
