@@ -21,7 +21,6 @@ FOREST_SIZE = 300
 LEAVES = (4, 12, 31)
 MOST_ROUNDS, PATIENCE = 2000, 40
 BOOSTING = {
-    "objective": "l2",
     "learning_rate": 0.05,
     "min_data_in_leaf": 5,
     "feature_fraction": 0.8,
@@ -59,20 +58,20 @@ def extra_trees(x, y, new):
     return make_pipeline(encoder("passthrough"), forest).fit(x, y).predict(new)
 
 
-def boosting(x, y, new):
+def boosting(x, y, new, objective="l2"):
     """LightGBM, with the size and number of trees chosen by five folds."""
     both = pd.concat([x, new])
     both = both.astype(dict.fromkeys(both.select_dtypes(exclude="number"), "category"))
     rows = lightgbm.Dataset(both[: len(x)], y, params=BOOSTING, free_raw_data=False)
     folds = KFold(5, shuffle=True, random_state=0)
-    tried = []
+    settings, tried = BOOSTING | {"objective": objective}, []
     for leaves in LEAVES:
         stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-        history = lightgbm.cv(BOOSTING | {"num_leaves": leaves}, rows, MOST_ROUNDS, folds, callbacks=[stop])
-        errors = history["valid l2-mean"]
+        history = lightgbm.cv(settings | {"num_leaves": leaves}, rows, MOST_ROUNDS, folds, callbacks=[stop])
+        (errors,) = (values for name, values in history.items() if name.endswith("-mean"))
         tried.append((errors[-1], leaves, len(errors)))
     _, leaves, rounds = min(tried)
-    return lightgbm.train(BOOSTING | {"num_leaves": leaves}, rows, rounds).predict(both[len(x) :])
+    return lightgbm.train(settings | {"num_leaves": leaves}, rows, rounds).predict(both[len(x) :])
 
 
 def catboost(x, y, new):
