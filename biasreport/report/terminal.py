@@ -20,7 +20,7 @@ from biasreport.report.page import (
 from biasreport.text import one_line, printable
 
 WIDEST_TEXT = 120
-WIDEST_COLUMN = 50
+WIDEST_COLUMN = 70
 
 
 def as_text(page: Page) -> str:

@@ -52,7 +52,7 @@ FINDING_HEADINGS = {
     "rare_level": "Some levels are rare",
     "residual_pattern": "The errors show a pattern",
     "rows_dropped": "Rows were dropped",
-    "separation": "The outcomes are perfectly separated",
+    "separation": "Some outcomes are perfectly separated",
     "target_leak": "A feature gives the target away",
     "uneven_noise": "The noise is uneven",
 }

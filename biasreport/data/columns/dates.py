@@ -33,7 +33,12 @@ _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _NUMERIC_DATE = re.compile(rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}")
 _MONTH_AND_YEAR = re.compile(rf"{_MONTH_NAME}[-,/' ]*{_YEAR}", re.IGNORECASE)
+_QUARTERS = [
+    re.compile(r"(?P<year>\d{4})[-/. ]?q(?P<quarter>[1-4])", re.IGNORECASE),
+    re.compile(r"q(?P<quarter>[1-4])[-/. ]+(?P<year>\d{4})", re.IGNORECASE),
+]
 _ORDERED_DATES = [
+    *_QUARTERS,
     re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?|[a-z]{3})(?:[-/.](?P<day>\d\d?))?", re.IGNORECASE),
     re.compile(rf"{_WEEKDAY}{_DAY}[-./ ]*{_MONTH_NAME}[-,/ ]*{_YEAR}", re.IGNORECASE),
     re.compile(rf"{_WEEKDAY}{_MONTH_NAME}[-, ]*{_DAY}[-, ]+{_YEAR}", re.IGNORECASE),
@@ -103,8 +108,9 @@ def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
     if found := _NUMERIC_DATE.fullmatch(text):
         day, month = found.group("first", "second") if day_first else found.group("second", "first")
     elif found := _match_ordered(text):
-        day = found.groupdict().get("day") or "1"
-        month = found["month"]
+        parts = found.groupdict()
+        day = parts.get("day") or "1"
+        month = parts.get("month") or str(3 * int(parts["quarter"]) - 2)
     else:
         return None
     year = int(found["year"])

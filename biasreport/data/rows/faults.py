@@ -75,7 +75,7 @@ class BadCell:
                 remedy = _IF_NO_NUMBERS.get(role, "choose a numeric column")
                 return f"is not a number. Correct it, add it to `dataset.missing`, or {remedy}"
             case "not_a_date":
-                return "is not a date. Correct it, add it to `dataset.missing`, or set `dataset.dates`"
+                return "is not a date. Write it like 2024-01-31, add it to `dataset.missing`, or set `dataset.dates`"
             case "other_unit" if fitted:
                 return "is not in the unit or currency of the other values, or of the training rows. Convert it"
             case "other_unit" if role == "formula":

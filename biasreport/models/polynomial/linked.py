@@ -26,7 +26,8 @@ LARGEST_PENALTY = 1e100
 NEAR_LAMBDAS = 1  # on each side
 SEPARATION = (
     "At λ = 0 the model can tell some rows' outcomes without any error, so the best coefficients are infinite. {} "
-    "Use a λ above 0, a lower degree or fewer features, and check that no feature gives the target away."
+    "A rare level with only one outcome is enough for that. Use a λ above 0, or merge or leave out such levels, "
+    "and check that no feature gives the target away."
 )
 IN_THE_FINAL_FIT = "Those shown are merely large, and have no standard errors."
 IN_THE_SEARCH = "That happened in validation, though not in the final fit."

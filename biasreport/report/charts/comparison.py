@@ -27,13 +27,15 @@ def ladder(results: Results) -> Chart:
         marks.append(Mark("spans", highs, places, "train", "± 1 standard error", low=lows))
     marks.append(Mark("dots", errors, places, "train"))
     if chosen:
-        marks.append(Mark("ring", [errors[place] for place in chosen], chosen, "model", "simplest that will do"))
+        marks.append(Mark("ring", [errors[place] for place in chosen], chosen, "model", "the choice"))
     x = error_axis([*errors, own], f"Validation {measure.name}")
     if x.limits:
         x = replace(x, limits=(0, max([x.limits[1], *defined(highs)])))
 
     caption = f"The best validation {measure.name} of each kind of model, from the simplest down."
-    if chosen:
+    if any(step.chosen and step.members for step in steps):
+        caption += " The ring marks the blend, which is safer than picking one of several close steps."
+    elif chosen:
         caption += " The ring marks the simplest that the best does not clearly beat."
     if any(step.is_yardstick for step in steps):
         caption += " What is carried forward is only a yardstick, and cannot be selected."

@@ -86,7 +86,7 @@ def _parts_said(results: Results, part: Decomposition, total: float) -> str:
         source = " over refits to resampled rows" if results.methods.refits == "resampled_rows" else ""
         return f"Bias and noise alone would make the {measure.name} {before}. Variance{source} raises that to {after}."
     noise = measure.text(part.noise)
-    return f"Noise alone would make the {measure.name} {noise}. Bias raises that to {before}, and variance to {after}."
+    return f"Noise alone would make the {measure.name} {noise}. With bias it is {before}, and with variance {after}."
 
 
 def _against_validation(results: Results, experiment: Experiment, total: float) -> str:

@@ -48,7 +48,13 @@ def answer(results: Results, command: Sequence[str] = ()) -> list[Block]:
         blocks.append(Paragraph(reading))
     blocks += quantities(best)
     blocks.append(Facts([*outcome_facts(results.dataset, best), *_errors(results), _verdict(best), _more_data(best)]))
-    sentences = [_against_the_mean(best), _caveat(results), _rows_used(results), shortcuts(best)]
+    sentences = [
+        _parts_of_the_error(results),
+        _against_the_mean(best),
+        _caveat(results),
+        _rows_used(results),
+        shortcuts(best),
+    ]
     if context := " ".join(filter(None, sentences)):
         blocks.append(Paragraph(context, "aside"))
     return [*blocks, *why_this_penalty(results, best), *next_step(results, best, command)]
@@ -133,6 +139,15 @@ def _rows_used(results: Results) -> str:
     if results.best.learns_from_test_rows:
         notes.append("Once the test rows had scored the model, it was fitted to them too.")
     return " ".join(notes)
+
+
+def _parts_of_the_error(results: Results) -> str:
+    """The other sections speak of the validation rows alone."""
+    selected, error = results.best.selected, results.best.error
+    if selected.validation_cost is None or selected.test_cost is None or (error and error.test_is):
+        return ""
+    validation, test = (number(rmse(cost), 3) for cost in (selected.validation_cost, selected.test_cost))
+    return f"The {words.error_name(results)} is {validation} in validation, and {test} on the test rows."
 
 
 def _against_the_mean(experiment: Experiment) -> str:

@@ -13,7 +13,7 @@ CONVENTIONS = [
     "A polynomial minimises (Σ error² + λ Σ θ²) / 2m on m training rows. The intercept is not penalised, and for "
     "ridge, λ is scikit-learn's alpha on the same scaled terms. Whatever a model learns, such as scaling, it learns "
     "from training rows only.",
-    "Test rows score each selected model once. They choose nothing and feed no verdict.",
+    "Test rows score each selected model once. They choose nothing, but can put a good fit in doubt.",
     "A verdict compares the validation cost with the lowest that the ladder or its own settings reach. "
     "On real data, bias² and noise are estimates: what no model could explain counts as noise.",
 ]
@@ -24,7 +24,7 @@ def data_section(results: Results) -> PageSection:
     dataset = results.dataset
     facts = TableBlock(["What", "Found"], _found(results), words=(0, 1))
     rows = [_feature_row(dataset, feature) for feature in dataset.details]
-    features = TableBlock(["Feature", "Kind", "On the training rows"], rows, words=(0, 1, 2))
+    features = TableBlock(["Feature", "Kind", "On the stored model's rows"], rows, words=(0, 1, 2))
     spec = Code(spec_text.document(results.spec), "yaml")
     blocks: list[Block] = [
         *beside([facts], histogram(dataset)),

@@ -78,7 +78,7 @@ def misses(results: Results, experiment: Experiment) -> list[Block]:
         return figures(charts)
     table = TableBlock(["Row", "Error", "Actual", "Predicted"], [_worst_row(row) for row in experiment.worst_rows])
     measure = ", for their weights," if is_weighted(results) else ""
-    worst = Paragraph(f"These rows were predicted worst{measure} while they were held out.")
+    worst = Paragraph(f"These rows were predicted worst{measure} in validation.")
     return [*figures(charts), worst, table]
 
 

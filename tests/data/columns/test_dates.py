@@ -44,6 +44,13 @@ def test_a_month_and_its_year(form):
     assert read_cells([month.strftime(form) for month in months]) == days(months)
 
 
+@pytest.mark.parametrize("form", ["{year} Q{quarter}", "{year}Q{quarter}", "{year}-q{quarter}", "Q{quarter} {year}"])
+@pytest.mark.parametrize("count", [12, 300])
+def test_a_quarter_is_its_first_day(form, count):
+    firsts = [date(1940 + n // 4, 3 * (n % 4) + 1, 1) for n in range(count)]
+    assert read_cells([form.format(year=each.year, quarter=each.month // 3 + 1) for each in firsts]) == days(firsts)
+
+
 def test_a_day_without_a_year_is_not_taken_for_a_year():
     cells = ["Jan-20", "Jan-21", "Jan-22"]
     assert "dataset.dates" in refusal(read_cells, cells)

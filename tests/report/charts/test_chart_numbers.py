@@ -96,7 +96,7 @@ def test_the_ladder_names_each_steps_error_and_uncertainty(dam):
     span = marks["± 1 standard error"]
     assert (span.low[-1], span.x[-1]) == approx([mean.validation_cost + n * mean.validation_se for n in (-1, 1)])
     assert marks["this model"].x == [dam.best.selected.validation_cost]
-    assert dam.ladder[::-1][marks["simplest that will do"].y[0]].chosen
+    assert dam.ladder[::-1][marks["the choice"].y[0]].chosen
 
 
 def test_experiments_are_drawn_under_their_own_names(dam):
