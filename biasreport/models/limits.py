@@ -61,11 +61,9 @@ class LimitFinder:
         critical = margin(BLANK)
         if not np.isfinite(blank + critical).all():
             return None
-        return Limits(
-            decision=self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= critical),
-            detection=self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= critical + margin(x)),
-            quantification=self._lowest(is_quantified),
-        )
+        decision = self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= critical)
+        detection = self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= critical + margin(x))
+        return Limits(decision, detection, quantification=max(self._lowest(is_quantified), detection))
 
     @cached_property
     def noise_floor(self) -> float:

@@ -57,6 +57,8 @@ class Inversion(ModelTask):
         self._limits: dict[str, float] = {}  # for one reading
         if calibration and not calibration.has_negative_standards:
             limits = {"decision": calibration.decision_limit, "quantification": calibration.quantification_limit}
+            if any(each.code == "limit_out_of_range" for each in self.experiment.findings):
+                limits = {name: np.inf if limit is None else limit for name, limit in limits.items()}  # never reached
             self._limits = {name: limit for name, limit in limits.items() if limit is not None}
         self._limits_for = cache(self._find_limits)
         self._aliquots: Aliquots | None = None

@@ -23,7 +23,7 @@ from biasreport.report.sections import calibration, parts
 from biasreport.results import AnyResults, PartedResults, Results
 from biasreport.results.parts import MOST_PARTS_DRAWN
 
-PRINTED = ("findings", "standards")  # the anchors of a part's sections that are printed, beside its first screen
+PRINTED = ("findings", "standards", "coefficients")  # the anchors of a part's folded sections that are printed
 IN_BRIEF = f"Only the first {MOST_PARTS_DRAWN} parts have figures. To see another's, run it alone."
 
 

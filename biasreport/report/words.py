@@ -48,7 +48,7 @@ FINDING_HEADINGS = {
     "ordered_rows": "The rows have an order",
     "outlier": "Single rows sway the result",
     "pitfall": "A mistake made on purpose",
-    "rank_deficient": "The rows do not determine the fit",
+    "rank_deficient": "Some rows do not determine their fit",
     "rare_level": "Some levels are rare",
     "residual_pattern": "The errors show a pattern",
     "rows_dropped": "Rows were dropped",

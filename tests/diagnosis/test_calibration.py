@@ -314,3 +314,18 @@ def test_a_blank_of_0_brings_no_link_onto_the_ladder():
     wavy = standards(range(20), lambda x: x**3 * (1 + np.sin(x / 2) / 3), lambda x: x**3 / 100)
     results = calibrate(wavy, experiment={"degree": 1})
     assert results.best.next_step.model == "spline" and "link" not in results.best.next_step.edit
+
+
+def test_a_limit_that_is_never_reached_flags_every_reading():
+    table = standards(DECADES, noise=lambda x: 0.6 * x)
+    results = calibrate(table, {"derive": {"w": "1 / x^2"}, "weights": "w"}, {"degree": 1})
+    assert results.best.calibration.quantification_limit is None
+    assert all(results.invert({"y": [20, 200]})["below_quantification_limit"])
+
+
+def test_what_is_quantified_is_also_detected():
+    table = standards([0, 1, 2, 5, 10, 20], lambda x: x**2, lambda x: 1)
+    _, detection, quantification = limits(
+        calibrate(table, experiment={"formula": "a + b * x^2", "parameters": {"a": 0, "b": 1}})
+    )
+    assert quantification == detection

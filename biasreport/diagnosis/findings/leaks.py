@@ -35,13 +35,13 @@ def target_leak(dataset: Dataset, study: Study) -> Iterator[Remark]:
     if names := _linear_parts(numbers, categories, rows.y):
         yield Remark(
             f"{target} is, up to rounding, a linear combination of {listed(names)}. If it was computed from them, "
-            "the model only recovers that formula: list them in `dataset.exclude`.",
+            "a model that uses them only recovers that formula: list them in `dataset.exclude`.",
             without_features(dataset, names),
         )
     elif len(varying) > 1 and (names := [name for name, x in numbers.items() if _is_monotonic(x, rows.y)]):
         yield Remark(
             f"{listed(names)} rises or falls with {target} in every row, as if one was computed from the other. "
-            "If so, the model only recovers that formula: list it in `dataset.exclude`.",
+            "If so, a model that uses it only recovers that formula: list it in `dataset.exclude`.",
             without_features(dataset, names),
         )
 

@@ -57,10 +57,13 @@ def rank_deficient(found: SearchedPolynomial) -> Iterator[str]:
         undetermined.add(found.selected)
     if undetermined:
         degrees = listed(f"{setting[DEGREE]:.0f}" for setting in sorted(undetermined))
+        is_final = found.solution.undetermined[0]
+        rows = "the rows" if is_final else "the training rows of some folds"
         yield (
-            f"At λ = 0 and degree {degrees}, the rows do not determine the fit: there are too few, or some terms "
-            "repeat others to 12 digits. The smallest of the equally good θ is used. "
-            "Use a λ above 0, a lower degree, or fewer features."
+            f"At λ = 0 and degree {degrees}, {rows} do not determine the fit: there are too few, a level has none, or "
+            "some terms repeat others to 12 digits. The smallest of the equally good θ is used. "
+            + ("Use" if is_final else "The final fit is determined. To validate it better, use")
+            + " a λ above 0, a lower degree, or fewer features."
         )
 
 

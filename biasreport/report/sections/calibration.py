@@ -237,7 +237,7 @@ def _note_on_limits(results: Results, experiment: Experiment, calibration: Calib
         why = f"the standards are values of the target. For limits, make {known} the feature"
         return f"There are no limits of detection, since {why}."
     if calibration.decision_limit is None:
-        why = "they need a curve that reaches 0, and that moves from there by more than the noise"
+        why = f"the curve must have a value where {known} is 0, and move from there by more than the noise"
         return f"There are no limits of detection, since {why}."
     note = f"Limits of {known} for one reading, at α = {calibration.alpha:g}. For a line they follow DIN 32645."
     if calibration.noise_floor:

@@ -219,6 +219,7 @@ def _nested(results: Results) -> list[Block]:
     if any(each.wald_p is not None for each in steps):
         header.append("Wald p")
         rows = [[*row, _p_value(each.wald_p)] for row, each in zip(rows, steps, strict=True)]
-        note += " F takes the rows as independent and the noise as even. Go by the Wald p, which does not."
+        note += " F takes the rows as independent and the noise as even. Go by the Wald p, which does not,"
+        note += " wherever there is one: it needs robust or clustered errors, and more groups than added terms."
     table = TableBlock(header, rows, words=(0, 1), is_copied=True)
     return [GroupBlock("F tests of nested models", [table, Paragraph(note, "aside")])]
