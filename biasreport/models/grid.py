@@ -121,7 +121,9 @@ class Grid:
 
     def along(self, key: str, through: Setting) -> list[Trial]:
         """The trials that differ from a setting on this axis only, in rising order."""
-        line = [trial for trial in self.trials if trial.setting.changed(key, through[key]) == through]
+        line = self.trials
+        for other in through.keys() - {key}:
+            line = [trial for trial in line if trial.setting[other] == through[other]]
         return sorted(line, key=lambda trial: trial.setting)
 
     def _complexity(self, trial: Trial) -> list[float]:

@@ -175,7 +175,8 @@ def _of_time(dataset: DataDescription, transform: Transform) -> str:
     used = {each.name for each in transform.inputs}
     seasons = [SEASONS[each.season] for each in dataset.details if each.season and each.name in used]
     level = f"a recent level for each {' and '.join(dataset.series)}" if dataset.series else "the recent level"
-    return f"with {' and '.join(seasons)} seasons, and {level}" if seasons else f"with {level}"
+    named = " and ".join(seasons).replace(" and ", ", ", max(len(seasons) - 2, 0))
+    return f"with {named} seasons, and {level}" if seasons else f"with {level}"
 
 
 def feature_value(feature: Feature, value: float) -> str:

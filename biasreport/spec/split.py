@@ -133,7 +133,8 @@ class SplitDefaults:
 
     def fill(self, split: Split) -> Split:
         """Gives the split with these defaults for the parts that it leaves out."""
-        parts = {"validation": split.validation or self.validation, "test": split.test or self.test}
+        validation = None if split.time else self.validation  # `loo` would train on later rows
+        parts = {"validation": split.validation or validation, "test": split.test or self.test}
         return split.model_copy(update=parts)
 
 

@@ -329,3 +329,10 @@ def test_what_is_quantified_is_also_detected():
         calibrate(table, experiment={"formula": "a + b * x^2", "parameters": {"a": 0, "b": 1}})
     )
     assert quantification == detection
+
+
+def test_standards_in_time_order_are_validated_on_later_runs():
+    runs = [standards(range(6), replicates=1, seed=day) for day in range(10)]
+    table = {name: np.concatenate([each[name] for each in runs]) for name in "xy"} | {"day": np.repeat(range(10), 6)}
+    results = calibrate(table, {"features": ["x"]}, split={"time": "day"})
+    assert results.dataset.method == "folds" and results.best.error.rmse == approx(0.1, rel=0.3)
