@@ -16,7 +16,7 @@ from biasreport.errors import InputError, ReadingError
 from biasreport.text import loosely, one_line
 
 MOST_COLUMNS = 50_000
-BATCH_ROWS = 2**16
+BATCH_ROWS = 50_000
 BATCH_CELLS = 2**21
 _FEWEST_BATCH_ROWS = 256  # each column of a batch costs time
 BYTES_A_CELL = 8

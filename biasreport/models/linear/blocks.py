@@ -22,7 +22,7 @@ from biasreport.models.linear.summary import (
     triangle,
 )
 
-CACHED_CELLS = 2**18  # a table of this size stays in the processor's cache
+CACHED_CELLS = 2**17  # a table of this size stays in the processor's cache
 FEWEST_ROWS_PER_COLUMN = 12  # in one step, so that shrinking it is worth while
 LOOSE_ROWS = 150  # a factor is left to grow to this, since a small factorisation costs mostly its calls
 
