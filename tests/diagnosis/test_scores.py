@@ -88,3 +88,27 @@ def test_rows_that_stay_in_their_files_all_count(monkeypatch, short_ladder):
     error = run({"x": x, "y": y}, {"degree": 0, "lambda": 0}, split=split).best.error
     assert error.rmse == approx(np.sqrt(np.mean((y[10_000:] - y[:10_000].mean()) ** 2)))
     assert np.log(error.upper / error.lower) == approx(1.96 * np.sqrt(2 / 10_000), rel=0.15)
+
+
+def test_every_held_out_row_counts_by_its_weight(short_ladder):
+    rng = np.random.default_rng(0)
+    parts = np.resize(["train", "validation", "test"], 300)
+    y, w = rng.normal(size=300) * np.where(parts == "test", 2, 1), rng.uniform(0.1, 1, 300)
+    split = {name: {"column": "part", "equals": name} for name in ("validation", "test")}
+    data = {"x": np.arange(300), "y": y, "w": w, "part": parts}
+    error = run(data, {"degree": 0, "lambda": 0}, split=split, dataset={"weights": "w"}).best.error
+    held = parts != "train"
+    misses = y[held] - np.average(y[~held], weights=w[~held])
+    assert error.rmse**2 == approx(np.average(misses**2, weights=w[held]))
+    assert error.mae == approx(np.average(np.abs(misses), weights=w[held]))
+
+
+def test_heavy_tails_in_validation_excuse_a_test_cost_that_normal_noise_would_not():
+    test, heavy_tailed = normal_score(6, 200), Score(3, 1.5, 1, 800, 800, 800)
+    assert typical_error(normal_score(3, 800), test, 0).test_is == "worse"
+    assert typical_error(heavy_tailed, test, 0).test_is is None
+
+
+def test_test_rows_alone_give_the_error():
+    error = typical_error(None, normal_score(2, 50), 0)
+    assert (error.rmse, error.validation_rows, error.test_rows) == (2, 0, 50)

@@ -163,3 +163,22 @@ def test_an_experiment_s_own_grid_may_set_the_floor(best_of_the_grid, tests_degr
     found.learner.settings = SimpleNamespace(tests_degrees=tests_degrees)
     found.grid.best, found.selecting = best_of_the_grid, costing
     assert Floor.of(found, SimpleNamespace(searches={"spline": costing(1)}, lowest="spline")).model == model
+
+
+def test_drift_is_judged_by_the_residuals_in_time_order():
+    case = case_of(**OVERFITTED, is_timed=True)
+    rows, rng = case.found.splits.final.sample, np.random.default_rng(0)
+    rows.time = rng.permutation(500)
+    rows.y = rows.time + rng.normal(size=500)
+    assert said_of(case) == "drift"
+    case.final.predict = lambda x: rows.time[None]
+    assert said_of(case) == "high_variance"
+
+
+def test_the_evidence_says_what_was_confirmed_and_what_the_last_value_did():
+    evidence = diagnose(case_of(cost=2, p=1e-9, last_value_cost=1.5), None).evidence
+    assert evidence.confirmed and evidence.last_value_wins
+
+
+def test_more_data_is_unclear_where_nothing_was_measured():
+    assert diagnose(case_of(), None).more_data == "unclear"
