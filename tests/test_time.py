@@ -84,6 +84,18 @@ def test_groups_hide_no_season(short_ladder):
     assert run(columns, LINE, split={"group": "batch"}).dataset.features[-1] == "weekday(t)"
 
 
+def test_no_interval_is_narrower_than_that_of_the_next_step(walks):
+    _, lower, upper, _ = predicted(walks, t=dates(121)[[60, 119, 120]], shop=["a"] * 3)
+    assert upper - lower == approx(np.full(3, upper[-1] - lower[-1]), rel=0.1)
+
+
+def test_a_row_whose_time_is_filled_gets_an_interval(short_ladder):
+    x, noise = np.random.default_rng(0).normal(size=(2, 80))
+    results = run({"t": np.arange(80), "x": x, "y": x + noise}, {"degree": 1}, dataset={"features": ["x", "t"]})
+    prediction, lower, upper, _ = predicted(results, t=[np.nan, 3], x=[0, 0])
+    assert (lower < prediction).all() and (prediction < upper).all()
+
+
 def test_a_trend_and_a_season_go_on_exactly():
     day = np.arange(100)
     y = 5 + 0.5 * day + 3 * (day % 7 == 2)

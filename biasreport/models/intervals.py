@@ -54,7 +54,8 @@ class Intervals:
         variance = self.spread.variance * self._noise_factors(x, middle) ** 2
         if widening := self.spread.widening:
             distance = x[self.pipeline.encoder.features.index(widening.time)] - widening.last_time
-            variance *= 1 + widening.rate * np.maximum(distance, 0)
+            distance = np.nan_to_num(distance, nan=widening.reach)
+            variance *= 1 + widening.rate * np.maximum(distance, widening.nearest)
         if weight is not None and self.spread.mean_weight is not None:
             variance /= np.where(weight > 0, weight / self.spread.mean_weight, 1)
         return variance

@@ -20,6 +20,7 @@ class Widening(Record):
     last_time: float
     rate: float  # the variance is 1 + rate × distance times that at the last training time
     reach: float  # the farthest distance at which errors were measured
+    nearest: float = 0  # and the nearest. Nothing shows that errors are smaller short of it
 
 
 class Spread(Record):

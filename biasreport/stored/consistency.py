@@ -127,7 +127,7 @@ def _is_possible(spread: Spread, features: set[str]) -> bool:
     are_in_order = all(values == sorted(values) for values in rising)
     variances = [spread.variance, spread.leverage, *spread.gap_variances.values()]
     if widening := spread.widening:
-        variances.append(widening.rate if widening.time in features else -1)
+        variances += [widening.rate if widening.time in features else -1, widening.nearest, widening.reach]
     has_weight = spread.mean_weight is None or spread.mean_weight > 0
     has_size = min(variances) >= 0 and spread.degrees_of_freedom > 0 and has_weight
     return curves_fit and quantiles_fit and are_in_order and has_size and spread.gap_variances.keys() <= features

@@ -58,4 +58,5 @@ def learn_widening(errors: np.ndarray, distance: np.ndarray, time: str, last_tim
     reach = float(distance.max()) or 1
     sizes = np.sqrt(1 + GROWTHS[:, None] * distance / reach)
     deviance = np.log(np.mean(np.abs(errors) / sizes, axis=1)) + np.log(sizes).mean(axis=1)
-    return Widening(time=time, last_time=last_time, rate=GROWTHS[deviance.argmin()] / reach, reach=reach)
+    rate = GROWTHS[deviance.argmin()] / reach
+    return Widening(time=time, last_time=last_time, rate=rate, reach=reach, nearest=distance.min())
