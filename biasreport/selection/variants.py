@@ -13,6 +13,7 @@ from biasreport.validation.study import Study
 
 SKEWED_TARGET = 0.5
 MANY_ZEROS = 0.2  # of a count's rows. A fit without a link would then put many means at 0, or below
+SMALL_COUNT = 20  # the median of the other rows. Zeros beside larger ones are an amount's floor, and not Poisson's
 RARE_ROWS = 10
 STRAY_SHARE = 0.01  # of the rows: rare levels that hold fewer are merged for a polynomial
 WIDE_RATIO = 5  # a curve's feature that spans this factor may be straight in its logarithm
@@ -83,7 +84,7 @@ def _scales(study: Study, base: Settings) -> list[TargetScale]:
         return [own, TargetScale(True, base.link)] if may_multiply else [own]
     if target.lowest < 0 or base.link or not target.variance:
         return [own]
-    if target.is_count and np.mean(y == 0) >= MANY_ZEROS:
+    if target.is_count and np.mean(y == 0) >= MANY_ZEROS and np.median(y[y > 0]) <= SMALL_COUNT:
         return [TargetScale(False, "log")]
     return [own, TargetScale(False, "log")] if skewness(y) > SKEWED_TARGET else [own]
 

@@ -68,6 +68,11 @@ def test_counts_with_many_zeros_keep_their_link_in_every_step(tried):
     assert steps.line[0].clamp and not hasattr(steps, "gaussian_process")
 
 
+def test_an_amount_that_stops_at_zero_is_fitted_as_it_is(tried):
+    steps = tried({"a": EVEN, "b": OTHER, "y": np.maximum(1000 * (EVEN - 1.3), 0).round()})
+    assert [each.link for each in steps.gaussian_process] == [None]
+
+
 @pytest.mark.parametrize("strays, least", [(0, None), (5, 10), (30, None)])
 def test_a_polynomial_merges_rare_levels_only_if_they_hold_few_rows(tried, strays, least):
     kind = [f"stray {n // 5}" if n < strays else "ab"[n % 2] for n in range(1000)]
