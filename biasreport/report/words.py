@@ -175,8 +175,11 @@ def _of_time(dataset: DataDescription, transform: Transform) -> str:
     used = {each.name for each in transform.inputs}
     seasons = [SEASONS[each.season] for each in dataset.details if each.season and each.name in used]
     level = f"a recent level for each {' and '.join(dataset.series)}" if dataset.series else "the recent level"
-    named = " and ".join(seasons).replace(" and ", ", ", max(len(seasons) - 2, 0))
-    return f"with {named} seasons, and {level}" if seasons else f"with {level}"
+    if not seasons:
+        return f"with {level}"
+    *longer, shortest = seasons
+    named = f"{', '.join(longer)} and {shortest}" if longer else shortest
+    return f"with {named} seasons, and {level}"
 
 
 def feature_value(feature: Feature, value: float) -> str:

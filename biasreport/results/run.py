@@ -71,6 +71,11 @@ class Results(Record):
         return next(experiment for experiment in self.experiments if experiment.name == self.best_experiment)
 
     @property
+    def has_leak(self) -> bool:
+        """Whether a feature gives the target away."""
+        return any(each.code == "target_leak" for each in self.findings)
+
+    @property
     def passed(self) -> bool:
         """Whether every check passed."""
         return all(check.passed for check in self.checks)

@@ -9,7 +9,7 @@ from biasreport.errors import TooLargeError
 from biasreport.models.family import Fits
 from biasreport.models.grid import Grid
 from biasreport.models.learner import Learner
-from biasreport.selection.rule import NOTABLE_GAIN, lowest
+from biasreport.selection.rule import NOTABLE_GAIN, gains, lowest
 from biasreport.selection.variants import TargetScale, Variants
 from biasreport.spec.experiment import Settings
 from biasreport.spec.time import USUAL_HALF_LIFE, USUAL_TREND
@@ -37,7 +37,7 @@ def with_chosen_outlook(study: Study, variants: Variants) -> Variants:
     _, *unusual = product(trends, half_lives)
     outlooks = [usual.learner.settings.changed(trend=trend, half_life=life) for trend, life in unusual]
     costs = {each: _cost_with_outlook(study, usual, each) for each in outlooks}
-    notable = [each for each in outlooks if costs[each] < (1 - NOTABLE_GAIN) * usual.cost - usual.grid.negligible]
+    notable = [each for each in outlooks if gains(costs[each], usual, NOTABLE_GAIN)]
     chosen = min(notable, key=costs.__getitem__, default=usual.learner.settings)
     base = base.changed(trend=chosen.trend, half_life=chosen.half_life)
     return replace(variants, base=base, scales=[TargetScale.of(each.settings) for each in learners])

@@ -22,7 +22,7 @@ SURE = 0.02  # needed to give up a plain curve, to drop a step after a first loo
 
 def beats(challenger: Search, holder: Search, level: float, least_gain: float = TIE_SHARE) -> bool:
     """Whether the challenger costs less by over this share, and the paired test confirms a gain at this level."""
-    if not _gains(challenger, holder, least_gain):
+    if not gains(challenger.cost, holder, least_gain):
         return False
     return level == UNTESTED or holder.cost == np.inf or is_lower(challenger.block_cost, holder.block_cost, level)
 
@@ -53,7 +53,7 @@ def blend_unless_tied(simplest_first: Sequence[Search]) -> Search:
     tied = simplest_tied(simplest_first)
     if any(tied is each for each in simplest_first[:STRAIGHT_STEPS]):
         return tied
-    return best if _gains(best, blend, FAR_LOWER) or len(blend.members) < 2 else blend
+    return best if gains(best.cost, blend, FAR_LOWER) or len(blend.members) < 2 else blend
 
 
 def _level_to_give_up(found: Search) -> float:
@@ -67,7 +67,7 @@ def _level_to_give_up(found: Search) -> float:
 def simplest_tied(simplest_first: Sequence[Search]) -> Search:
     """The same without any test, for variants of one model that are equally easy to read."""
     best = lowest(simplest_first)
-    return next(found for found in simplest_first if not _gains(best, found, TIE_SHARE))
+    return next(found for found in simplest_first if not gains(best.cost, found, TIE_SHARE))
 
 
 def lowest(searches: Iterable[Search]) -> Search:
@@ -75,5 +75,6 @@ def lowest(searches: Iterable[Search]) -> Search:
     return min(searches, key=lambda found: found.cost)
 
 
-def _gains(challenger: Search, holder: Search, share: float) -> bool:
-    return challenger.cost < (1 - share) * holder.cost - holder.grid.negligible
+def gains(cost: float, holder: Search, share: float) -> bool:
+    """Whether this cost is lower than the holder's by over this share."""
+    return cost < (1 - share) * holder.cost - holder.grid.negligible

@@ -53,17 +53,17 @@ def rank_deficient(found: SearchedPolynomial) -> Iterator[str]:
     undetermined = {trial.setting for trial in found.grid.trials if trial.undetermined}
     if "auto" in (found.settings.lambdas, found.settings.degree):
         undetermined &= {found.selected}
-    if found.solution.undetermined[0]:
+    is_final = found.solution.undetermined[0]
+    if is_final:
         undetermined.add(found.selected)
     if undetermined:
         degrees = listed(f"{setting[DEGREE]:.0f}" for setting in sorted(undetermined))
-        is_final = found.solution.undetermined[0]
         rows = "the rows" if is_final else "the training rows of some folds"
+        advice = "Use" if is_final else "The final fit is determined. To validate it better, use"
         yield (
             f"At λ = 0 and degree {degrees}, {rows} do not determine the fit: there are too few, a level has none, or "
             "some terms repeat others to 12 digits. The smallest of the equally good θ is used. "
-            + ("Use" if is_final else "The final fit is determined. To validate it better, use")
-            + " a λ above 0, a lower degree, or fewer features."
+            f"{advice} a λ above 0, a lower degree, or fewer features."
         )
 
 

@@ -64,8 +64,7 @@ def _without_an_edit(results: Results, experiment: Experiment) -> str:
     evidence = experiment.evidence
     if evidence is None:
         return "Set `split.validation` to get a verdict."
-    has_leak = any(each.code == "target_leak" for each in results.findings)
-    if remedy := DOUBT_REMEDIES.get("target_leak" if has_leak else evidence.doubt or ""):
+    if remedy := DOUBT_REMEDIES.get("target_leak" if results.has_leak else evidence.doubt or ""):
         return remedy
     if evidence.last_value_wins:
         return f"Do not forecast with this model: carrying the last value or season forward does better. {DRIFT_REMEDY}"

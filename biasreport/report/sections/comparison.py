@@ -64,7 +64,7 @@ def _standing(results: Results) -> str:
     )
     if results.best.next_step or leader.is_yardstick:
         return f"Yes. {gain}."
-    if any(each.code == "target_leak" for each in results.findings):
+    if results.has_leak:
         return f"Perhaps, but only by making more of the leak. {gain}."
     if own <= SMALL_GAIN * lowest:
         return f"Hardly. {gain}, which is too small a gain to advise a change."

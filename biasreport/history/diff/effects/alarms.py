@@ -22,8 +22,7 @@ def alarms(old: Results, on_new_data: Results | None, new: Results) -> Iterator[
     """`on_new_data` are the old spec's results on the new data, if that has changed."""
     if on_new_data and (shift := _target_shift(old, on_new_data)):
         yield Alarm(code="target_shifted", message=f"The target {old.dataset.target} has shifted {shift}.")
-    leaks = [finding for finding in new.findings if finding.code == "target_leak"]
-    if leaks and not any(finding.code == "target_leak" for finding in old.findings):
+    if new.has_leak and not old.has_leak:
         yield Alarm(code="target_leak", message=f"A feature now gives the target {new.dataset.target} away.")
 
 
