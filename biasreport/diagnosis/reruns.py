@@ -4,6 +4,7 @@ from biasreport.data.rows.exclusions import Line
 from biasreport.diagnosis.calibration.ladder import CalibrationLadders
 from biasreport.diagnosis.scores import scores_on_test_rows, typical_error, validation_score
 from biasreport.errors import InputError
+from biasreport.models.learner import FinalModel
 from biasreport.results import ErrorEstimate, Number
 from biasreport.selection.checked_spec import CheckedSpec, ChosenSearch
 from biasreport.selection.choice import Ladders
@@ -15,9 +16,9 @@ MOST_WORK = 1e8  # multiplications in one fit
 
 
 def errors_with_and_without(
-    checked: CheckedSpec, selection: ChosenSearch, lines: list[Line]
+    checked: CheckedSpec, selection: ChosenSearch, final: FinalModel, lines: list[Line]
 ) -> tuple[Number, Number] | None:
-    """An experiment's typical error as it is, and with these lines in `exclude_lines`."""
+    """An experiment's typical error with its `final` model, and with these lines in `exclude_lines`."""
     study, found, spec = checked.study, selection.found, checked.spec
     climbs_a_long_ladder = selection.asked.climbs_the_ladder and not study.features.only_number
     if climbs_a_long_ladder or study.splits.rows > MOST_ROWS or refit_work(found) > MOST_WORK:
@@ -28,7 +29,8 @@ def errors_with_and_without(
         again = edited.search_for(selection.name, ladders_for(edited))
     except InputError:  # such as too few rows
         return None
-    before, after = _typical_error(checked, found), _typical_error(edited, again)
+    before = _typical_error(checked, found, final)
+    after = _typical_error(edited, again, again.fit_final())
     return (before.rmse, after.rmse) if before and after else None
 
 
@@ -39,7 +41,6 @@ def ladders_for(checked: CheckedSpec) -> Ladders:
     return Ladders(checked.study, is_a_choice=any(each.climbs_the_ladder for each in checked.settings))
 
 
-def _typical_error(checked: CheckedSpec, found: Search) -> ErrorEstimate | None:
-    final = found.fit_final()
+def _typical_error(checked: CheckedSpec, found: Search, final: FinalModel) -> ErrorEstimate | None:
     (test,) = scores_on_test_rows(checked.dataset, found.splits, [final])
     return typical_error(validation_score(found), test, found.grid.negligible)

@@ -36,7 +36,7 @@ def review_errors(
     last = _last_period(checked, final) if asked.follows_time and study.splits.validates else None
     spread, shape = learn_spread(study, found, stored, last, is_classical=is_classical, variance_share=variance_share)
     outliers = find_outliers(found, final.pipeline, final.stored, shape)
-    measure = partial(errors_with_and_without, checked, selection)
+    measure = partial(errors_with_and_without, checked, selection, final)
     can_take_logarithm = study.target.lowest > 0 and asked.target_logs == [False] and not asked.link
     is_weighted = bool(dataset.roles.weights)
     remarks = {
