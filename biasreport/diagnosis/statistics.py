@@ -6,8 +6,9 @@ import numpy as np
 import scipy
 
 FINDING_LEVEL = 0.001  # of significance. A report runs many tests, and each false alarm costs its reader time
-MANY_ROWS = 200
-OVERWHELMING = 0.9
+MANY_ROWS = 200  # fewer are tested for half as many shapes
+OVERWHELMING = 0.9  # of the residuals' variance
+LEAST_UNEXPLAINED = 1e-6  # likewise. It keeps F finite
 MOST_ROUNDED_ROWS = 500
 MOST_DECIMALS = 10
 SIGNIFICANT_DIGITS = range(3, 10)
@@ -64,7 +65,8 @@ def dependence(shapes: np.ndarray, residuals: np.ndarray, block: np.ndarray) -> 
     p_value = scipy.special.chdtrc(count, statistic)
     spare = len(scores) - count - 1
     if share > OVERWHELMING and spare > count:  # that statistic cannot exceed the number of blocks, but F can
-        p_value = min(p_value, scipy.special.fdtrc(count, spare, share / count * spare / max(1 - share, WHOLE)))
+        f = share / count * spare / max(1 - share, LEAST_UNEXPLAINED)
+        p_value = min(p_value, scipy.special.fdtrc(count, spare, f))
     return share, float(p_value)
 
 

@@ -18,7 +18,8 @@ from biasreport.validation.search import Search
 
 GOOD = 1.4  # times the floor
 FEWEST_ROWS = 10
-FEW_ROWS, BORDERLINE = 100, (1.25, 1.6)  # on fewer rows, an unconfirmed ratio in this range could be luck
+FEW_ROWS = 100
+BORDERLINE = (1.25, 1.6)  # on few rows, an unconfirmed ratio in this range could be luck
 DRIFTING = 0.5  # the correlation between one residual and the next in time
 CLEAR_RATIO = 0.92  # of the RMSE with twice the rows, over today's: they help little if so large a gain is unlikely
 RANGE_POINTS = 200  # at which a curve's own variance is averaged

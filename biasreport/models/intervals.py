@@ -50,28 +50,31 @@ class Intervals:
 
     def noise_variance(self, x: np.ndarray, middle: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
         """Of a new observation around the true curve. A row without a weight has the mean weight."""
-        assert self.spread is not None
-        variance = self.spread.variance * self._noise_factors(x, middle) ** 2
-        if widening := self.spread.widening:
+        variance = self._spread.variance * self._noise_factors(x, middle) ** 2
+        if widening := self._spread.widening:
             distance = x[self.pipeline.encoder.features.index(widening.time)] - widening.last_time
             distance = np.nan_to_num(distance, nan=widening.reach)
             variance *= 1 + widening.rate * np.maximum(distance, widening.nearest)
-        if weight is not None and self.spread.mean_weight is not None:
-            variance /= np.where(weight > 0, weight / self.spread.mean_weight, 1)
+        if weight is not None and self._spread.mean_weight is not None:
+            variance /= np.where(weight > 0, weight / self._spread.mean_weight, 1)
         return variance
 
     def curve_variance(self, x: np.ndarray, middle: np.ndarray) -> np.ndarray:
         """Of the prediction itself."""
-        assert self.spread is not None
         leverage = self.pipeline.leverage(x)
         if leverage is None:
-            leverage = np.array(self.spread.leverage)
+            leverage = np.array(self._spread.leverage)
         return leverage * self.noise_variance(x, middle, None)
 
     def student(self, share: float) -> float:
         """The quantile of Student's t, on the noise's degrees of freedom."""
+        return float(scipy.special.stdtrit(self._spread.degrees_of_freedom, share))
+
+    @property
+    def _spread(self) -> Spread:
+        """Only `predict` and `is_outside` work for a model that has none."""
         assert self.spread is not None
-        return float(scipy.special.stdtrit(self.spread.degrees_of_freedom, share))
+        return self.spread
 
     def _reach(
         self, x: np.ndarray, middle: np.ndarray, weight: np.ndarray | None, level: float, kind: Kind
@@ -86,7 +89,7 @@ class Intervals:
             hidden_variance = hidden_variance * self.pipeline.response.variance(middle)
         tail = (1 + level) / 2
         student, deviation = self.student(tail), np.sqrt(variance)
-        if kind == "curve" or not self.spread.quantiles:
+        if kind == "curve" or not self._spread.quantiles:
             return -student * deviation, student * deviation
         score = float(scipy.special.ndtri(tail))
         hidden_share = hidden_variance / np.where(hidden_variance > 0, variance, 1)  # that part lacks the noise's skew
@@ -95,34 +98,30 @@ class Intervals:
         return below * deviation, above * deviation
 
     def _knows_its_own_variance(self, x: np.ndarray) -> bool:
-        assert self.spread is not None
-        return self.spread.leverage > 0 or self.pipeline.leverage(x[:, :1]) is not None
+        return self._spread.leverage > 0 or self.pipeline.leverage(x[:, :1]) is not None
 
     def _quantile(self, score: float) -> float:
         """Beyond the stored scores, the tail goes on as it ended."""
-        assert self.spread is not None
-        scores, quantiles = self.spread.scores, self.spread.quantiles
+        scores, quantiles = self._spread.scores, self._spread.quantiles
         right = int(np.clip(np.searchsorted(scores, score), 1, len(scores) - 1))
         slope = (quantiles[right] - quantiles[right - 1]) / (scores[right] - scores[right - 1])
         return quantiles[right] + slope * (score - scores[right])
 
     def _noise_factors(self, x: np.ndarray, middle: np.ndarray) -> np.ndarray:
-        assert self.spread is not None
         factors = np.ones(len(middle))
-        if self.spread.noise_curves:
+        if self._spread.noise_curves:
             along = noise_axes(self.pipeline, x, middle)
-            for curve in self.spread.noise_curves:
+            for curve in self._spread.noise_curves:
                 factors *= np.exp(np.nan_to_num(np.interp(along[curve.feature], curve.x, np.log(curve.factors))))
         return factors
 
     def _hidden_variance(self, x: np.ndarray) -> np.ndarray:
         """What gaps, and levels that the model never saw, add to each row."""
-        assert self.spread is not None
         encoder, variance = self.pipeline.encoder, np.zeros(x.shape[1])
         for n, each in enumerate(encoder.transform.inputs):
-            if added := self.spread.gap_variances.get(each.name):
+            if added := self._spread.gap_variances.get(each.name):
                 variance += added * np.isnan(x[encoder.positions[n]])
-            if added := self.spread.level_variances.get(each.name):
+            if added := self._spread.level_variances.get(each.name):
                 variance += added * encoder.is_unknown_level(n, x)
         return variance
 

@@ -15,7 +15,8 @@ from biasreport.models.inverse import Inverse
 from biasreport.models.weighting import CurveWeights, StandardWeights
 
 QUANTIFIABLE = 3  # DIN 32645's k: at the quantification limit, the interval reaches a third of the value
-SEARCH_POINTS, SEARCH_ROUNDS = 400, 4
+SEARCH_POINTS = 400
+SEARCH_ROUNDS = 4
 SEARCHED_BEYOND = 100  # times the highest standard
 SEARCHED_DECADES = 17
 BLANK = np.zeros(1)
@@ -68,17 +69,22 @@ class LimitFinder:
     @cached_property
     def noise_floor(self) -> float:
         """Below this value the noise is taken not to fall: the lowest standard, unless the weights say more."""
-        formula, spread = self.formula, self.intervals.spread
-        is_unweighted = spread is None or spread.mean_weight is None
-        if is_unweighted or (formula and np.isfinite(formula.at({self.inverse.feature: BLANK})).all()):
+        if not self._is_weighted:
+            return 0
+        if self.formula and np.isfinite(self.formula.at({self.inverse.feature: BLANK})).all():
             return 0
         return max(float(self.standards.values[0]) if self.standards else self.inverse.span[0], 0)
+
+    @property
+    def _is_weighted(self) -> bool:
+        spread = self.intervals.spread
+        return spread is not None and spread.mean_weight is not None
 
     def _noise_variance(self, x: np.ndarray) -> np.ndarray:
         """Of one reading of a sample that holds x. NaN if its weight is unknown."""
         x = np.maximum(x, self.noise_floor)
         rows, middle = self.inverse.as_rows(x), self.inverse.curve(x)
-        if self.intervals.spread is None or self.intervals.spread.mean_weight is None:
+        if not self._is_weighted:
             return self.intervals.noise_variance(rows, middle, None)
         if self.formula and not self.formula.other_columns:
             weight = self.formula.at({self.inverse.feature: x, self.target: self.inverse.pipeline.predict(rows)[0]})

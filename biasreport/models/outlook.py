@@ -126,8 +126,7 @@ class _Series:
 
     def means(self, values: np.ndarray, fewest_rows: int) -> np.ndarray:
         """A series of too few rows gets the mean of all."""
-        means = self._sums(values) / self._sums(np.ones((1, len(self.weight))))
-        return self._of_enough_rows(means, fewest_rows)
+        return self._of_enough_rows(self._sums(values) / self._total_weights, fewest_rows)
 
     def slopes(self, time: np.ndarray, values: np.ndarray, fewest_rows: int) -> np.ndarray:
         """Least squares within each series. A typical series' slope is drawn halfway to that of all."""
@@ -135,6 +134,10 @@ class _Series:
         products, squares = self._sums(values * centred), self._sums(centred[None] ** 2)
         typical_products, typical_squares = products[:, :-1].mean(axis=1, keepdims=True), squares[:, :-1].mean()
         return self._of_enough_rows((products + typical_products) / (squares + typical_squares), fewest_rows)
+
+    @property
+    def _total_weights(self) -> np.ndarray:
+        return self._sums(np.ones((1, len(self.weight))))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         sums = np.array([np.bincount(self.of_row, each * self.weight) for each in values])
@@ -144,6 +147,6 @@ class _Series:
         """Rows are counted by their weights, against the heaviest."""
         heaviest = np.zeros(answers.shape[1] - 1)
         np.maximum.at(heaviest, self.of_row, self.weight)
-        rows = self._sums(np.ones((1, len(self.weight)))) / np.append(heaviest, heaviest.max())
+        rows = self._total_weights / np.append(heaviest, heaviest.max())
         answers = np.where(rows >= fewest_rows, answers, np.nan)
         return np.nan_to_num(np.where(np.isnan(answers), answers[:, -1:], answers))

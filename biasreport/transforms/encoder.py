@@ -8,6 +8,7 @@ import numpy as np
 
 from biasreport.data.columns.spelling import level_code
 from biasreport.results import Input, Transform
+from biasreport.transforms.logarithm import logarithm
 
 GAP_NAME = "missing"
 OTHERS_NAME = "others"
@@ -111,7 +112,7 @@ class Encoder:
         steps = self._steps
         columns = x[self.positions].astype(float, copy=False)
         gaps = np.isnan(columns)
-        columns[steps.logged] = np.log(np.maximum(columns[steps.logged], 0))
+        columns[steps.logged] = logarithm(columns[steps.logged])
         np.clip(columns, steps.low, steps.high, out=columns)
         np.copyto(columns, steps.fill, where=gaps)
         for n in steps.categories:
@@ -177,8 +178,8 @@ class Encoder:
 
 
 def logged(number: Input, values: np.ndarray) -> np.ndarray:
-    """The values after any logarithm. That of 0 or less is minus infinity, so that it differs from a gap."""
-    return np.log(np.maximum(values, 0)) if number.log else values
+    """The values after any logarithm."""
+    return logarithm(values) if number.log else values
 
 
 def decoded(inputs: Sequence[Input], columns: np.ndarray) -> np.ndarray:

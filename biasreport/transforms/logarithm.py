@@ -1,9 +1,14 @@
-"""When a logarithm is worth trying."""
+"""The logarithm of a feature, and when one is worth trying."""
 
 import numpy as np
 
-SKEWED = 1.0
+SKEWED = 1.0  # the skewness from which a tail is long
 CURED = 1.5  # a logarithm must divide the skewness by this much
+
+
+def logarithm(values: np.ndarray) -> np.ndarray:
+    """Takes 0 or less to minus infinity, so that it differs from a gap."""
+    return np.log(np.maximum(values, 0))
 
 
 def skewness(values: np.ndarray) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from biasreport.data.columns.spelling import level_code
 from biasreport.results import Feature, Input, Transform
 from biasreport.transforms.encoder import level_names, logged
+from biasreport.transforms.logarithm import logarithm
 from biasreport.transforms.privacy import Privacy
 
 # A fold's range falls short of the final model's by a few gaps between values. Clamping there would only add error.
@@ -88,7 +89,7 @@ class Recipe:
 
     def _number(self, seen: TrainingRange) -> Input:
         log = seen.feature.name in self.logs and not self.as_written
-        span = np.log(np.maximum([seen.low, seen.high], 0)) if log else (seen.low, seen.high)
+        span = logarithm(np.array([seen.low, seen.high])) if log else (seen.low, seen.high)
         low, high = self.privacy.widened(*map(float, span))
         return Input(name=seen.feature.name, log=log, low=low, high=high, bounds=(low, high) if self.clamps else None)
 
@@ -113,7 +114,7 @@ def _sorted_values(numbers: list[Input], ranges: Mapping[str, TrainingRange], x:
     """A row for each of these, after any logarithm, and with its gaps last."""
     values = x[[ranges[each.name].position for each in numbers]]
     logs = [n for n, each in enumerate(numbers) if each.log]
-    values[logs] = np.log(np.maximum(values[logs], 0))
+    values[logs] = logarithm(values[logs])
     return np.sort(values, axis=1)
 
 

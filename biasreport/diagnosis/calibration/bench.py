@@ -56,14 +56,14 @@ class Bench:
     def calibration(self, final: FinalModel, outliers: Outliers | None) -> Calibration:
         """All that the results hold of it."""
         standards, covariance = self.standards, final.description.covariance
-        decision, detection, quantification = [each if each < np.inf else None for each in self.limits or [np.inf] * 3]
+        limits = self.limits or Limits(np.inf, np.inf, np.inf)
         is_listed = not self.privacy.hides_rows and len(standards.values) <= MOST_LISTED_STANDARDS
         floor = self._finder.noise_floor
         return Calibration(
             alpha=self.alpha,
-            decision_limit=decision,
-            detection_limit=detection,
-            quantification_limit=quantification,
+            decision_limit=_if_reached(limits.decision),
+            detection_limit=_if_reached(limits.detection),
+            quantification_limit=_if_reached(limits.quantification),
             noise_floor=self._as_stored(floor) if floor and self.limits else None,
             r_squared=self._r_squared(),
             lack_of_fit=lack_of_fit_test(standards, final),
@@ -150,3 +150,7 @@ class Bench:
             )
             for n, value in enumerate(standards.values)
         ]
+
+
+def _if_reached(limit: float) -> float | None:
+    return limit if limit < np.inf else None

@@ -23,7 +23,7 @@ VISIBLE_SHARE = 0.1  # of the errors' variance
 NOISE_POWERS = (0, 1, 2)  # of the reading, as which the noise's variance may grow
 
 
-class _Lines(NamedTuple):
+class _RunLines(NamedTuple):
     """What is left of the errors once each run has an offset and a gain of its own."""
 
     squares: float
@@ -106,11 +106,11 @@ class _Errors:
         return np.maximum(sizes, np.unique(sizes)[:2].max())
 
 
-def _lines(run: np.ndarray, x: np.ndarray, y: np.ndarray, weight: np.ndarray) -> _Lines:
+def _lines(run: np.ndarray, x: np.ndarray, y: np.ndarray, weight: np.ndarray) -> _RunLines:
     """Fits a weighted line of y in x to each run."""
     totals = np.bincount(run, weight)
     x, y = (values - (np.bincount(run, weight * values) / totals)[run] for values in (x, y))
     spreads = np.bincount(run, weight * x**2)
     squares = float(weight @ (y - (np.bincount(run, weight * x * y) / spreads)[run] * x) ** 2)
     spare = len(run) - 2 * len(totals)
-    return _Lines(squares, np.log(weight).sum() - np.log(totals * spreads).sum() - spare * np.log(squares))
+    return _RunLines(squares, np.log(weight).sum() - np.log(totals * spreads).sum() - spare * np.log(squares))

@@ -35,7 +35,7 @@ class Redrawn:
 
 def decompose(study: Study, found: Search, final: Pipeline, noise: float) -> Redrawn:
     """Along one axis of the grid, with the others as selected. `noise` is the cost that no model can remove."""
-    trials = _trials(found)
+    trials = _shown_trials(found)
     parts, refits = _redraw(study, found, final, noise, trials)
     selected = [trial.setting for trial in trials].index(found.selected.setting)
     variance = float(np.nan_to_num(parts[selected].variance or 0))
@@ -73,14 +73,14 @@ def _redraw(
         scored = held.take(evenly_spaced(len(held), most_rows))
     parts = []
     for trial, refit in zip(trials, refits, strict=True):
-        variance, rest = _split(study, trial, refit, own_rows, own_shocks, scored)
+        variance, rest = _variance_and_rest(study, trial, refit, own_rows, own_shocks, scored)
         own_noise = min(noise, rest)
         sizes = {"variance": variance, "bias2_plus_noise": rest, "bias2": rest - own_noise, "noise": own_noise}
         parts.append(Decomposition(setting=dict(trial.setting), **sizes))
     return parts, refits
 
 
-def _trials(found: Search) -> list[Trial]:
+def _shown_trials(found: Search) -> list[Trial]:
     """A model that must really be refitted is shown only as far as one step past the selected setting."""
     family, selected = found.learner.family, found.selected
     if not family.axes:
@@ -110,7 +110,7 @@ def _drawn_targets(study: Study, found: Search, final: Pipeline, noise: float) -
     return response.draw(fitted, variances, int(draws), study.random(RandomStream.DECOMPOSITION))
 
 
-def _split(
+def _variance_and_rest(
     study: Study, trial: Trial, refit: Pipeline, own: PlacedRows, shocks: np.ndarray, scored: PlacedRows | None
 ) -> tuple[float, float]:
     """The variance, and the rest of the expected cost: at the training inputs, or at those of a validation set."""

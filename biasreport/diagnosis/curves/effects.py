@@ -6,12 +6,12 @@ model is never asked about a combination that no row has.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
-from biasreport.diagnosis.curves.points import rounded
+from biasreport.diagnosis.curves.points import rounded, spaced
 from biasreport.models.family import in_batches
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Curve, Feature, Importance, Subgroup
@@ -29,10 +29,10 @@ CELLS = 1.5e7  # numbers computed for all effects together
 FEWEST_ROWS, MOST_ROWS = 20, 60  # for each step
 MOST_SEARCHED_ROWS = 1500
 NEAR_SHARE = 5  # a step takes at most one row in so many
-SHARED_STEPS = 0.75
+SHARED_STEPS = 0.75  # the share of steps that must have rows of both halves
 FEWEST_BAND_DRAWS = 20
-BAND_ROWS = 8
-NORMAL_REACH = 1.96
+BAND_ROWS = 8  # for each step of a refit
+NORMAL_REACH = 1.96  # standard deviations, for a band of 95%
 MOST_SPLITTERS = 12
 FEWEST_SUBGROUP_ROWS = 8
 WORTH_SPLITTING = 0.2  # of the variance of the halves' curves
@@ -61,40 +61,68 @@ class LocalSteps:
         return np.hstack(rises).reshape(-1, *near.shape)
 
 
+class _Split(NamedTuple):
+    """A feature's curves for two halves of the rows."""
+
+    variance: float  # between their shapes
+    by: str
+    subgroups: list[Subgroup]
+
+
 def effect_curves(
     study: Study, final: Pipeline, refits: Pipeline | None, importance: Sequence[Importance]
 ) -> list[Curve]:
-    """Of the most important features. Of near twins, only the first is drawn, and the others move with it."""
+    """Draws the most important features. Of near twins, only the first is drawn, and the others move with it."""
     sets = [each.features for each in importance] or [[each.name] for each in final.encoder.transform.inputs]
     training = study.splits.final.sample
     rows = training.take(study.random(RandomStream.EFFECTS).permutation(len(training))[:MOST_SEARCHED_ROWS])
-    count = int(np.clip(CELLS / (MOST_EFFECTS * 2 * POINTS * final.predictor.work), FEWEST_ROWS, MOST_ROWS))
-    curves = []
     of_time = [names for names in sets[MOST_EFFECTS:] if names[0] in study.features.of_time]
+    curves = []
     for names in [*sets[:MOST_EFFECTS], *of_time]:
-        seen = study.features.ranges[names[0]]
-        shown, values = _positions(study, names)
-        if len(shown) < 2:
-            continue
-        own = rows.x[seen.position]
-        steps = _steps(rows.x, [study.features.ranges[name] for name in names], values, count)
-        nearest = np.nan_to_num(np.abs(own[:, None] - values[0]), nan=np.inf).argmin(axis=1)
-        rises = steps.rises(final)[0]
-        average = _accumulated(rises.mean(axis=1), nearest, rows.y.mean()).clip(*final.response.bounds)
-        curve = Curve(feature=names[0], x=shown.tolist(), y=rounded(average), moves_with=names[1:])
-        if refits is not None and refits.predictor.models >= FEWEST_BAND_DRAWS:
-            redrawn = _accumulated(steps.rises(refits, BAND_ROWS).mean(axis=2), nearest, 0)
-            reach = NORMAL_REACH * redrawn.std(axis=0, ddof=1)
-            lower, upper = np.clip([average - reach, average + reach], *final.response.bounds)
-            curve = curve.model_copy(update={"lower": rounded(lower), "upper": rounded(upper)})
         others = [study.features.ranges[each[0]] for each in sets if each is not names]
-        others = [each for each in others if not each.feature.season][:MOST_SPLITTERS]  # "not 1" would say nothing
-        splits = [_split_by(other, rows, nearest, steps, rises) for other in others]
-        gain, strongest = max(splits, key=lambda split: split[0], default=(0, {}))
-        if gain > WORTH_SPLITTING * (gain + average[nearest].var()) + study.target.negligible:
-            curve = curve.model_copy(update=strongest)
-        curves.append(curve)
+        splitters = [each for each in others if not each.feature.season]  # "not 1" would say nothing
+        if curve := _effect(study, final, refits, rows, names, splitters[:MOST_SPLITTERS]):
+            curves.append(curve)
     return curves
+
+
+def _effect(
+    study: Study,
+    final: Pipeline,
+    refits: Pipeline | None,
+    rows: PlacedRows,
+    names: list[str],
+    splitters: list[TrainingRange],
+) -> Curve | None:
+    """The curve of the first of these twins, with its band, and split by whichever splitter changes it most."""
+    moved = [study.features.ranges[name] for name in names]
+    shown, values = _positions(study, moved)
+    if len(shown) < 2:
+        return None
+    count = int(np.clip(CELLS / (MOST_EFFECTS * 2 * POINTS * final.predictor.work), FEWEST_ROWS, MOST_ROWS))
+    steps = _steps(rows.x, moved, values, count)
+    nearest = _nearest(rows.x[moved[0].position], among=values[0])
+    rises = steps.rises(final)[0]
+    average = _accumulated(rises.mean(axis=1), nearest, rows.y.mean()).clip(*final.response.bounds)
+    curve = Curve(feature=names[0], x=shown.tolist(), y=rounded(average), moves_with=names[1:])
+
+    if refits is not None and refits.predictor.models >= FEWEST_BAND_DRAWS:
+        redrawn = _accumulated(steps.rises(refits, BAND_ROWS).mean(axis=2), nearest, 0)
+        reach = NORMAL_REACH * redrawn.std(axis=0, ddof=1)
+        lower, upper = np.clip([average - reach, average + reach], *final.response.bounds)
+        curve = curve.model_copy(update={"lower": rounded(lower), "upper": rounded(upper)})
+
+    splits = [split for each in splitters if (split := _split_by(each, rows, nearest, steps, rises))]
+    if strongest := max(splits, key=lambda split: split.variance, default=None):
+        whole_variance = strongest.variance + average[nearest].var()
+        if strongest.variance > WORTH_SPLITTING * whole_variance + study.target.negligible:
+            curve = curve.model_copy(update={"split_by": strongest.by, "subgroups": strongest.subgroups})
+    return curve
+
+
+def _nearest(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each wanted value, the place of the nearest one that is no gap."""
+    return np.nan_to_num(np.abs(wanted[:, None] - among), nan=np.inf).argmin(axis=1)
 
 
 def _steps(x: np.ndarray, moved: Sequence[TrainingRange], values: np.ndarray, count: int) -> LocalSteps:
@@ -116,9 +144,9 @@ def _accumulated(rises: np.ndarray, nearest: np.ndarray, mean: float) -> np.ndar
     return curve - curve[..., nearest].mean(axis=-1, keepdims=True) + mean
 
 
-def _positions(study: Study, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _positions(study: Study, ranges: list[TrainingRange]) -> tuple[np.ndarray, np.ndarray]:
     """Where the first feature's curve is drawn, and the values of all these features there, as (features, points)."""
-    ranges, training = [study.features.ranges[name] for name in names], study.splits.final.sample.x
+    training = study.splits.final.sample.x
     feature, own = ranges[0].feature, training[ranges[0].position]
     if feature.levels:
         shown = np.sort(np.argsort([-level.rows for level in feature.levels], kind="stable")[:MOST_LEVELS])
@@ -138,7 +166,7 @@ def _twin_values(own: np.ndarray, twin: np.ndarray, values: np.ndarray, has_leve
     """A number follows its mean along its twin. Where either has levels, it is the nearest row's value."""
     both = np.flatnonzero(np.isfinite(own + twin))
     if has_levels or len(both) < 2:
-        return twin[np.nan_to_num(np.abs(own - values[:, None]), nan=np.inf).argmin(axis=1)]
+        return twin[_nearest(values, among=own)]
     rising = both[np.argsort(own[both])]
     run = np.arange(len(both)) * min(POINTS, len(both)) // len(both)
     sizes = np.bincount(run)
@@ -153,27 +181,27 @@ def _numbers(feature: Feature, present: np.ndarray, privacy: Privacy) -> np.ndar
     distinct = np.unique(present)
     if len(distinct) <= POINTS and (distinct % 1 == 0).all() and len(distinct) > 1 and not privacy.hides_rows:
         return distinct
-    return np.geomspace(low, high, POINTS) if feature.log and low > 0 else np.linspace(low, high, POINTS)
+    return spaced(feature, low, high, POINTS)
 
 
 def _split_by(
     other: TrainingRange, rows: PlacedRows, nearest: np.ndarray, steps: LocalSteps, rises: np.ndarray
-) -> tuple[float, dict[str, Any]]:
-    """The curves of two halves of the rows, as a `Curve` holds them, and the variance between their shapes."""
+) -> _Split | None:
+    """Halves the rows by another feature. None if the halves are too small, or lie apart."""
     labels, is_in_first = _halves(other, rows.x[other.position])
     first = is_in_first(rows.x[other.position])
     stepped = is_in_first(steps.x[other.position, steps.near])
     # Where the halves seldom meet at a step, their curves are not of the same stretch of the feature.
     has_both = np.ptp(stepped.astype(int), axis=1) > 0
     if min(first.sum(), (~first).sum()) < FEWEST_SUBGROUP_ROWS or has_both.mean() < SHARED_STEPS:
-        return 0, {}
+        return None
     curves = []
     for half, own in ((first, stepped), (~first, ~stepped)):
         own = own | ~has_both[:, None]
         curves.append(_accumulated((rises * own).sum(axis=1) / own.sum(axis=1), nearest[half], rows.y[half].mean()))
     between = first.mean() * (1 - first.mean()) * (curves[0] - curves[1])[nearest].var()
     subgroups = [Subgroup(label=label, y=rounded(curve)) for label, curve in zip(labels, curves, strict=True)]
-    return float(np.nan_to_num(between)), {"split_by": other.feature.name, "subgroups": subgroups}
+    return _Split(float(np.nan_to_num(between)), other.feature.name, subgroups)
 
 
 def _halves(seen: TrainingRange, values: np.ndarray) -> tuple[tuple[str, str], Callable[[np.ndarray], np.ndarray]]:

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from biasreport.data.columns.spelling import level_code
-from biasreport.diagnosis.curves.points import rounded
+from biasreport.diagnosis.curves.points import rounded, spaced
 from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.diagnosis.verdict import Floor, judge
 from biasreport.models.grid import Setting, Trial, combinations
@@ -17,11 +16,12 @@ from biasreport.transforms.recipe import TrainingRange
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
-CURVE_POINTS, SLIDER_POINTS = 91, 61
+CURVE_POINTS = 91
+SLIDER_POINTS = 61
 BEYOND = 0.12  # of the training range: where overfitting shows
 MOST_BEYOND = 4  # times that, to take in validation rows
-FAN = 20
-FAN_STEP = 3
+FAN = 20  # refits that are drawn
+FAN_STEP = 3  # they take one point of the curve in so many
 SLIDER_WORK = 2e10  # multiplications
 MOST_OF_FIRST_AXIS = MAX_DEGREE + 1  # so that no degree is skipped
 FEWEST_CURVES = 6  # worth a slider
@@ -31,7 +31,7 @@ def fit_curve(
     study: Study, only: TrainingRange, intervals: Intervals, refits: Pipeline | None, *, may_have_a_pole: bool
 ) -> Curve:
     """The final model, a little beyond its training range."""
-    only = as_fitted(only, intervals.pipeline.encoder.transform)
+    only = with_fitted_logarithm(only, intervals.pipeline.encoder.transform)
     positions = _positions(only, CURVE_POINTS)
     if may_have_a_pole and positions[0] < 0 <= only.lowest:  # a saturation has its pole just below 0
         positions = np.linspace(0, positions[-1], CURVE_POINTS)
@@ -54,10 +54,10 @@ def grid_curves(
     found: Search, stored: StoredModel, only: TrainingRange, floor: Floor | None, most: int
 ) -> GridCurves | None:
     """The curves of at most so many settings."""
-    positions = _positions(as_fitted(only, stored.learner.transform), SLIDER_POINTS)
-    if not (slid := slider_predictions(found, stored, floor, most, rows_at(stored.study, only, positions))):
+    positions = _positions(with_fitted_logarithm(only, stored.learner.transform), SLIDER_POINTS)
+    if not (predicted := slider_predictions(found, stored, floor, most, rows_at(stored.study, only, positions))):
         return None
-    curves, predictions = slid
+    curves, predictions = predicted
     return curves.model_copy(update={"x": positions.tolist(), "y": [rounded(each) for each in predictions]})
 
 
@@ -110,7 +110,7 @@ def as_drawn(only: TrainingRange, calibration: Calibration | None) -> TrainingRa
     return replace(only, feature=only.feature.model_copy(update={"log": True, "low": calibration.log_axis_from}))
 
 
-def as_fitted(only: TrainingRange, transform: Transform) -> TrainingRange:
+def with_fitted_logarithm(only: TrainingRange, transform: Transform) -> TrainingRange:
     """A model may take the logarithm of a feature of which the dataset does not."""
     is_logged = any(each.log for each in transform.inputs if each.name == only.feature.name)
     return replace(only, feature=only.feature.model_copy(update={"log": only.feature.log or is_logged}))
@@ -141,12 +141,13 @@ def _where_defined(study: Study, only: TrainingRange, final: Pipeline, positions
     low, high = only.feature.low, only.feature.high
     first = positions[0] if is_defined[positions < low].all() else low
     last = positions[-1] if is_defined[positions > high].all() else high
-    return (np.geomspace if only.feature.log and first > 0 else np.linspace)(first, last, len(positions))
+    return spaced(only.feature, first, last, len(positions))
 
 
 def constant_rows(study: Study, count: int) -> np.ndarray:
     """So many equal rows, in which a constant feature has its value."""
-    constants = [level_code(each.levels[0].name) if each.levels else each.low for each in study.features.details]
+    ranges = study.features.ranges.values()
+    constants = [each.code_of(0) if each.feature.levels else each.feature.low for each in ranges]
     return np.repeat(np.array(constants)[:, None], count, axis=1)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
-from biasreport.diagnosis.curves.fit import SLIDER_POINTS, as_fitted, rows_at
-from biasreport.diagnosis.curves.points import rounded
+from biasreport.diagnosis.curves.fit import SLIDER_POINTS, rows_at, with_fitted_logarithm
+from biasreport.diagnosis.curves.points import rounded, spaced
 from biasreport.models.pipeline import Pipeline
 from biasreport.results.figures import LevelCurve, LevelFits
 from biasreport.text import number
@@ -22,13 +22,13 @@ def level_fits(study: Study, final: Pipeline, shown: PlacedRows | None) -> Level
     numbers = [each for each in taken if not _levels(each, shown)]
     if len(numbers) != 1:
         return None
-    along = as_fitted(numbers[0], final.encoder.transform)
+    along = with_fitted_logarithm(numbers[0], final.encoder.transform)
 
     def curve(label: str, fixed: dict[int, float]) -> LevelCurve:
         """`fixed` is the level's code, by its feature's place in a row."""
         x, y = _own_rows(shown, along, fixed)
         low, high = (x.min(), x.max()) if len(np.unique(x)) > 1 else (along.feature.low, along.feature.high)
-        positions = (np.geomspace if along.feature.log and low > 0 else np.linspace)(low, high, SLIDER_POINTS)
+        positions = spaced(along.feature, low, high, SLIDER_POINTS)
         rows = rows_at(study, along, positions)
         for place, code in fixed.items():
             rows[place] = code

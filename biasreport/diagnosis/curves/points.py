@@ -1,4 +1,4 @@
-"""The rows that figures draw: a thinned sample, which does not grow with the table."""
+"""The points that figures draw. Their rows are a thinned sample, which does not grow with the table."""
 
 import math
 
@@ -6,14 +6,15 @@ import numpy as np
 
 from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
-from biasreport.results import Histogram, Points
+from biasreport.results import Feature, Histogram, Points
 from biasreport.validation.study import Study
 
 MOST_TRAINING_POINTS = 400
 MOST_OTHER_POINTS = 133  # of validation rows, and of test rows
 DRAWN_DIGITS = 6
 FEWEST_BARS, MOST_BARS = 5, 30
-SAFE_SIZE = 1e290
+SAFE_SIZE = 1e290  # rounding could overflow beyond this, or below its reciprocal
+CONSTANT = 1e-12  # of the largest target: a smaller range has no bars
 
 
 def rounded(values: np.ndarray) -> list[float]:
@@ -26,6 +27,11 @@ def rounded(values: np.ndarray) -> list[float]:
     with np.errstate(over="ignore", invalid="ignore"):
         short = values.round(digits)
     return np.where(np.isfinite(short), short, values).tolist()
+
+
+def spaced(feature: Feature, low: float, high: float, count: int) -> np.ndarray:
+    """Values that lie evenly along the feature's axis, which may be logarithmic."""
+    return np.geomspace(low, high, count) if feature.log and low > 0 else np.linspace(low, high, count)
 
 
 def shown_rows(dataset: Dataset) -> PlacedRows:
@@ -54,7 +60,7 @@ def points_of(dataset: Dataset, study: Study, rows: PlacedRows) -> Points:
 def histogram_of(study: Study) -> Histogram | None:
     """Of the training targets, where no single feature can show them."""
     y = study.splits.final.sample.y
-    if study.features.only_number or study.target.is_yes_no or np.ptp(y) <= 1e-12 * np.abs(y).max():
+    if study.features.only_number or study.target.is_yes_no or np.ptp(y) <= CONSTANT * np.abs(y).max():
         return None
     counts, edges = np.histogram(y, int(np.clip(np.sqrt(len(y)), FEWEST_BARS, MOST_BARS)))
     return Histogram(edges=edges.tolist(), shares=(counts / len(y)).round(5).tolist())

@@ -55,7 +55,7 @@ def describe_data(dataset: Dataset, study: Study, spec: Spec, shown: PlacedRows 
         histogram=None if shown is None else histogram_of(study),
         truth=truth_of(spec.dataset.simulate) if spec.dataset.simulate else None,
         text_features=[name for name in _categories(study) if name not in dataset.roles.categorical],
-        sketch=sketch_table(dataset, private=not spec.report.points),
+        sketch=sketch_table(dataset, study.features.privacy),
         left_to_the_data=_left_to_the_data(spec),
     )
 

@@ -10,6 +10,7 @@ from biasreport.data.dataset import Dataset
 from biasreport.data.passes import PlacedRows
 from biasreport.data.rows.hashing import mixed, row_hashes
 from biasreport.results.sketch import Moments, Sketch, pack
+from biasreport.transforms.privacy import Privacy
 
 MOST_CELLS = 8_000_000  # beyond them, another pass would cost too much of the run
 MOST_LISTED_ROWS = 5000
@@ -33,16 +34,16 @@ class _Digests:
         return _Digests(self.sums + later.sums, self.rows + later.rows)
 
 
-def sketch_table(dataset: Dataset, *, private: bool) -> Sketch:
-    """A private sketch has nothing from which a row's values could be guessed."""
+def sketch_table(dataset: Dataset, privacy: Privacy) -> Sketch:
+    """Where rows are hidden, the sketch has nothing from which a row's values could be guessed."""
     columns = [*dataset.features, dataset.roles.target]
-    by_column = not private and len(columns) <= MOST_COLUMNS
+    by_column = not privacy.hides_rows and len(columns) <= MOST_COLUMNS
     moments = _moments(dataset, columns, QUANTILES if by_column else 0)
     rows = int(dataset.profile.rows.sum())
     if rows * len(columns) > MOST_CELLS:
         return Sketch(columns=columns, moments=moments)
-    checkpoints = _checkpoints(rows, SMALLEST_PRIVATE_STEP if private else SMALLEST_STEP)
-    lists_rows = not private and rows <= MOST_LISTED_ROWS
+    checkpoints = _checkpoints(rows, SMALLEST_PRIVATE_STEP if privacy.hides_rows else SMALLEST_STEP)
+    lists_rows = not privacy.hides_rows and rows <= MOST_LISTED_ROWS
     task = partial(_digest, np.array(checkpoints, int), by_column=by_column, lists_rows=lists_rows)
     digests = dataset.passes.run(task, _Digests.merged, "Sketching")
     whole, *each_column = (pack(running) for running in digests.sums.cumsum(axis=1)[:, :-1].tolist())

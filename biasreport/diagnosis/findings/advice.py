@@ -10,7 +10,7 @@ from biasreport.results import Finding
 from biasreport.selection.advice import set_arguments
 from biasreport.spec.experiment import families_with
 
-QUOTED_KEY = re.compile(r"`(([a-z_0-9]+)[a-z_.]*)`")
+QUOTED_KEY = r"`(([a-z_0-9]+)[a-z_.]*)`"  # the whole key, and its first word
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def placed_in(experiment: str, finding: Finding) -> Finding:
         return f"`{place}{quoted[1]}`" if families_with(quoted[2]) else quoted[0]
 
     edits = [place + each if families_with(re.split("[.=]", each)[0]) else each for each in finding.set]
-    return Finding(code=finding.code, message=QUOTED_KEY.sub(placed, finding.message), set=edits)
+    return Finding(code=finding.code, message=re.sub(QUOTED_KEY, placed, finding.message), set=edits)
 
 
 def without_features(dataset: Dataset, names: list[str]) -> dict[str, Any]:

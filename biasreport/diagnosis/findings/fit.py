@@ -17,7 +17,7 @@ SLIGHT_GAIN = 0.02  # of the cost: an automatic search stops on purpose where it
 VISIBLE_PATTERN = 0.02  # of the residuals' variance
 PATTERN_ROWS = 4000
 PATTERN_SHAPES = 8
-NOTABLY_UNEVEN = 1.5
+NOTABLY_UNEVEN = 1.5  # the largest size of the noise over the smallest
 
 
 def grid_edge(found: Search) -> Iterator[Remark]:

@@ -19,7 +19,7 @@ from biasreport.validation.study import RandomStream, Study
 
 FOLDS = 5
 FIRST_FOLDS = 2  # the rest are fitted only if these show a rise
-RAISED = 1.4  # times the cost
+RAISED = 1.4  # times the cost: from here, subjects flatter a model
 WORTH_MORE_FOLDS = 1.2  # times the cost
 FEWEST_SUBJECTS, MANY_SUBJECTS = 15, 30
 MOST_ROWS_EACH = 25

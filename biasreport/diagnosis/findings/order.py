@@ -19,13 +19,14 @@ from biasreport.validation.study import Study
 
 FEWEST_ROWS = 40
 IN_STEP = 0.9999  # a serial number's correlation with the row's position
-WHOLE = 1e-3
+WHOLE = 1e-3  # a step this near to a multiple of the smallest is one
+SPARSE = 3  # times the smallest step: with a median step this large, the values count nothing
 LATER_LAGS = (2, 3, 4, 5)
 # One step follows the last with a correlation of 0 in a random walk, and of −0.5 in noise around a curve.
 NOISE_CORRELATION = -0.5
 LOWEST_WALK_CORRELATION = -0.2
 WALK_MARGIN = 3.3  # standard errors
-UNRELATED = 0.1
+UNRELATED = 0.1  # the largest correlation at a later lag, beyond two standard errors
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _is_serial(values: np.ndarray, position: np.ndarray) -> bool:
     if not gaps.min() > 0:
         return False
     steps = gaps / gaps.min()
-    is_even = np.median(steps) < 3 and np.abs(steps - steps.round()).max() < WHOLE
+    is_even = np.median(steps) < SPARSE and np.abs(steps - steps.round()).max() < WHOLE
     return bool(is_even or abs(np.corrcoef((values - values[0]) / gaps.sum(), position)[0, 1]) > IN_STEP)
 
 

@@ -20,8 +20,8 @@ from biasreport.text import counted, listed, number
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
-COSTLY_SHARE = 0.1
-DECISIVE_SHARE = 0.5
+COSTLY_SHARE = 0.1  # of the cost, which each outlier must hold
+DECISIVE_SHARE = 0.5  # likewise, for all together to put a good fit in doubt
 FULL_LEVERAGE = 0.99
 ROWS_PER_PARAMETER = 3  # with fewer, many rows have a high leverage, and that is overfitting
 MOST_OUTLIERS = 5
@@ -55,7 +55,7 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
     is_trained = splits.final.units[rows.unit]
     fitted = final.predict_as_fitted(rows.x)[0]
     residuals = (response.forward(rows.y) - fitted) * np.sqrt(weight)
-    losses = np.where(is_trained, residuals**2, 0) if not splits.validates else _held_out_losses(found, weight)
+    losses = _held_out_losses(found, weight) if splits.validates else np.where(is_trained, residuals**2, 0)
     shares = losses / losses.sum() * len(rows) / splits.rows  # of the cost on all rows, not only the sample's
 
     far = carrying = np.zeros(0, int)
@@ -69,7 +69,7 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
         if splits.final.count >= ROWS_PER_PARAMETER * parameters:
             is_passed_through = is_trained & (variances < 1 - FULL_LEVERAGE)
             carrying = np.flatnonzero(is_passed_through & ~_has_rare_level(final, rows))
-    if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or not final.response.is_identity:
+    if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or not response.is_identity:
         factors = shape.factors if shape is not None and len(shape.factors) == len(rows) else 1
         far = _too_far(residuals / factors, np.maximum(variances, 1 - FULL_LEVERAGE), parameters, shares)
 
@@ -124,15 +124,16 @@ def outlier(
     dataset: Dataset, study: Study, outliers: Outliers, measure: Callable[[list[Line]], tuple[Number, Number] | None]
 ) -> Remark:
     """Names the rows, and how to leave them out. `measure` gives the typical error with and without some lines."""
-    count, is_private = len(outliers.rows), study.features.privacy.hides_rows
+    count = len(outliers.rows)
+    is_private = study.features.privacy.hides_rows
     them = "it" if count == 1 else "them"
     places = counted(count, "row") if is_private else listed(dataset.place_of(outliers.rows))
     reasons = []
     if outliers.cost_share:
-        reasons.append(f"Too far off for the other rows' noise, with {outliers.cost_share:.0%} of the squared error")
+        reasons.append(f"too far off for the other rows' noise, with {outliers.cost_share:.0%} of the squared error")
     if outliers.carry_the_fit:
-        reasons.append("So far from the other rows that a part of the fit rests on nothing else")
-    message = f"{'; or '.join([reasons[0], *(each.lower() for each in reasons[1:])])}: {places}."
+        reasons.append("so far from the other rows that a part of the fit rests on nothing else")
+    message = f"{'; or '.join(reasons).capitalize()}: {places}."
     own_lines = dataset.lines_of(outliers.rows)
     if errors := measure(own_lines):
         before, after = (number(each, 3) for each in errors)

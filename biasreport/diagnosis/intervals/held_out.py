@@ -39,7 +39,7 @@ class LastPeriod:
 def held_out_errors(study: Study, found: Search, final: Pipeline, last: LastPeriod | None) -> HeldOutErrors | None:
     """Without validation rows, each training row's residual over 1 − its leverage, if the model knows that."""
     splits = study.splits
-    rows = splits.final.sample if not splits.validates else splits.validated.sample
+    rows = splits.validated.sample if splits.validates else splits.final.sample
     if last:
         rows += last.part.sample
     weight = splits.relative_weights(rows)

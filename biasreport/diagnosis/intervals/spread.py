@@ -63,14 +63,17 @@ def learn_spread(
     response = final.pipeline.response
     slopes = response.variance(held.predicted)
     leverage = typical_leverage * slopes.mean() / np.mean(slopes**2) if held.leverage is None else 0  # as it is fitted
+
     periods, widening = Periods.of(study, final, last), None
     if periods:
         distance = periods.distances(held.rows)
         widening = learn_widening(errors[0], distance, periods.time, periods.last_time)
         errors = errors / np.sqrt(1 + widening.rate * distance)
     if response.is_probability:
-        rows, variance = study.splits.rows, 1 if response.link else float(np.mean(errors**2))
+        rows = study.splits.rows
+        variance = 1 if response.link else float(np.mean(errors**2))
         return _spread(final, variance=variance, degrees_of_freedom=rows, leverage=leverage, widening=widening), None
+
     has_classical = final.stored.degrees_of_freedom and held.leverage is not None and not response.link
     keeps_classical = has_classical and not widening and (is_classical or not study.splits.validates)
     level = FINDING_LEVEL if keeps_classical else USEFUL_LEVEL
@@ -81,15 +84,10 @@ def learn_spread(
     errors = errors / shape.factors
     variance = float(np.mean(errors**2))
     is_never_negative = study.target.lowest >= 0 and study.splits.final.count >= FEWEST_ROWS_FOR_A_FLOOR
-    if periods:  # the errors' own quantiles would only show which way these few periods drifted
-        distribution: dict[str, Any] = {"degrees_of_freedom": periods.degrees_of_freedom(held.rows, errors[0])}
-    else:
-        quantiles = _quantiles(errors.ravel() / (np.sqrt(variance) or 1), len(held.rows))
-        distribution = {"degrees_of_freedom": len(held.rows) - 1, "scores": list(SCORES), "quantiles": quantiles}
     spread = _spread(
         final,
         variance=variance * _search_allowance(found),
-        **distribution,
+        **_distribution(errors, held.rows, periods),
         noise_curves=shape.curves,
         widening=widening,
         lowest=0 if is_never_negative else None,
@@ -99,6 +97,15 @@ def learn_spread(
         judged = held.take(is_judged)
         shape = _noise_shape(study, found, final.pipeline, judged, judged.errors[0], level)
     return (spread if np.isfinite(variance) else None), shape
+
+
+def _distribution(errors: np.ndarray, rows: PlacedRows, periods: Periods | None) -> dict[str, Any]:
+    """The fields of a `Spread` that give the shape of these errors, which are (repeats, rows)."""
+    if periods:  # the errors' own quantiles would only show which way these few periods drifted
+        return {"degrees_of_freedom": periods.degrees_of_freedom(rows, errors[0])}
+    deviation = np.sqrt(np.mean(errors**2)) or 1
+    quantiles = _quantiles(errors.ravel() / deviation, len(rows))
+    return {"degrees_of_freedom": len(rows) - 1, "scores": list(SCORES), "quantiles": quantiles}
 
 
 def _noise_shape(
@@ -116,12 +123,13 @@ def _noise_shape(
 def _spread(final: FinalModel, **of_the_noise: Any) -> Spread:
     """Adds what a new row's weight, gaps and unseen levels do to its interval."""
     pipeline, training = final.pipeline, final.fitted.training.part.sample
-    inputs = pipeline.encoder.transform.inputs
-    with_gaps = inputs if pipeline.encoder.transform.fills_gaps else ()
+    transform = pipeline.encoder.transform
+    filled = [each.name for each in transform.inputs] if transform.fills_gaps else []
+    categories = [each.name for each in transform.inputs if each.levels]
     return Spread(
         mean_weight=None if training.weight is None else float(training.weight.mean()),
-        gap_variances=_moves(pipeline, training, [each.name for each in with_gaps], np.nan),
-        level_variances=_moves(pipeline, training, [each.name for each in inputs if each.levels], UNKNOWN_LEVEL),
+        gap_variances=_mean_square_moves(pipeline, training, filled, np.nan),
+        level_variances=_mean_square_moves(pipeline, training, categories, UNKNOWN_LEVEL),
         **of_the_noise,
     )
 
@@ -149,7 +157,7 @@ def _search_allowance(found: Search) -> float:
     return float(np.clip(fair / found.cost, 1, MOST_ALLOWANCE))
 
 
-def _moves(final: Pipeline, training: PlacedRows, names: list[str], value: float) -> dict[str, float]:
+def _mean_square_moves(final: Pipeline, training: PlacedRows, names: list[str], value: float) -> dict[str, float]:
     """For each of these features, the mean square by which predictions move when it is given this value.
 
     Of very many, only some are measured, and the others get the median of those.

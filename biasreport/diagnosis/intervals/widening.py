@@ -36,11 +36,11 @@ class Periods:
     def distances(self, rows: PlacedRows) -> np.ndarray:
         """For held-out rows, how far each lies after the rows that predicted it."""
         assert rows.time is not None
-        found = np.zeros(len(rows))
+        distances = np.zeros(len(rows))
         for fold in self.folds:
             own, past = fold.validation.units[rows.unit], fold.train.sample.time
-            found[own] = rows.time[own] - past.max() if past is not None and len(past) else 0
-        return found
+            distances[own] = rows.time[own] - past.max() if past is not None and len(past) else 0
+        return distances
 
     def degrees_of_freedom(self, rows: PlacedRows, errors: np.ndarray) -> float:
         """Satterthwaite's, from how far the errors' variance differs between periods. The next is one more of them."""

@@ -100,9 +100,9 @@ class Sources:
         if feature and name in self._levels:
             marks = tuple(sorted((MISSING - {"na"} if form.na_is_level else MISSING) | self._own_marks))
             return Argument(name, "category", "", formula, self._levels[name], feature.case_sensitive, marks)
-        is_date = "date" in (self._dataset.formula_inputs.get(name), feature and feature.kind)
         if holds_times(self._dataset, name):
             return Argument(name, "time")
+        is_date = "date" in (self._dataset.formula_inputs.get(name), feature and feature.kind)
         return Argument(name, "date" if is_date else "number", form.unit, formula)
 
 

@@ -48,7 +48,7 @@ def equation_of(results: Results, experiment: Experiment) -> Equation | None:
     if fitted is None or (transform.outlook and len(transform.outlook.keys) > MOST_SERIES):
         return None
     values = steps.values
-    result = response_of(transform).expression(total([fitted, *columns.beyond, *columns.ahead()]))
+    result = response_of(transform).expression(total([fitted, *columns.beyond, *columns.ahead(sources)]))
     if not transform.fills_gaps:
         values = {name: _without_gaps(value) for name, value in values.items()}
         result = _without_gaps(result)
@@ -76,8 +76,9 @@ def plain_expression_of(experiment: Experiment) -> Expression | None:
     fitted = _fitted(experiment, symbols, steps)
 
     def written_out(part: Expression) -> Expression | None:
-        is_step = isinstance(part, Variable) and part.name in steps.values
-        return rewritten(steps.values[part.name], written_out) if isinstance(part, Variable) and is_step else None
+        if isinstance(part, Variable) and part.name in steps.values:
+            return rewritten(steps.values[part.name], written_out)
+        return None
 
     return fitted and response_of(transform).expression(rewritten(fitted, written_out))
 

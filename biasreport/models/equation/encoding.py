@@ -7,7 +7,7 @@ import numpy as np
 from biasreport.formulas.building import Steps, Symbol, applied, cases, chained, less, product, total
 from biasreport.formulas.tree import Expression, Number, Variable
 from biasreport.models.catalog import load_pipeline
-from biasreport.models.equation.arguments import Source
+from biasreport.models.equation.arguments import Source, Sources
 from biasreport.models.response import Response, response_of
 from biasreport.results import Input, Model
 from biasreport.results.transform import StoredOutlook
@@ -32,7 +32,6 @@ class EncodedColumns:
             return
         outlook = self._model.transform.outlook
         if outlook and outlook.time == feature.name:
-            self._time = source.value
             source = replace(source, value=applied("min", source.value, outlook.last_time))
         number = self._unclamped(feature, source)
         if feature.bounds:
@@ -44,13 +43,13 @@ class EncodedColumns:
         if feature.marks_gaps:
             self.markers.append(Symbol(feature.name, indicators=[applied("not", source.is_gap), source.is_gap]))
 
-    def ahead(self) -> list[Expression]:
+    def ahead(self, sources: Sources) -> list[Expression]:
         """The term for times after the last training time, if the model has one."""
         outlook = self._model.transform.outlook
         if outlook is None:
             return []
         symbols = {each.name: each for each in self.symbols}
-        return [self._steps.define("ahead", _ahead(outlook, self._time, symbols))]
+        return [self._steps.define("ahead", _ahead(outlook, sources.of(outlook.time).value, symbols))]
 
     def _unclamped(self, number: Input, source: Source) -> Expression:
         """After any logarithm and fill. A logarithm that the model chose by itself takes 0 as its lowest value."""

@@ -36,9 +36,9 @@ def _settled(ends: list[Estimate], start: Estimate) -> Estimate:
     lowest = min(ends, key=lambda each: each.misfit)
     # Of equals the first, since two terms that could swap places should stay where they started.
     for estimate in ends:
-        if estimate.is_as_low_as(lowest) and not _problem_with(estimate, start):
+        if estimate.is_as_low_as(lowest) and not _complaint_about(estimate, start):
             return estimate
-    raise InputError(str(_problem_with(lowest, start)), KEY)
+    raise InputError(str(_complaint_about(lowest, start)), KEY)
 
 
 def _descents(start: Estimate, most_steps: int) -> Iterator[Estimate]:
@@ -77,7 +77,8 @@ def _has_corners(estimate: Estimate) -> bool:
     return any(isinstance(part, Operation) and part.name in CORNERS for part in parts)
 
 
-def _problem_with(estimate: Estimate, start: Estimate) -> str | None:
+def _complaint_about(estimate: Estimate, start: Estimate) -> str | None:
+    """Why this is no fit, and what to do. None if it is one."""
     names = np.array(estimate.problem.curve.parameters)
     reached = listed(f"{name} = {number(value)}" for name, value in zip(names, estimate.parameters, strict=True))
     is_minimum = estimate.is_within(STATIONARY)

@@ -147,26 +147,27 @@ class FormulaFamily(Family):
 
     def _refitted(self, training: Examples) -> Estimate:
         """Starts from the fit to all rows only if these rows settle every parameter, so that it leaves no trace."""
-        problem = self._least_squares(training)
-        if not len(problem.y):
-            return problem.at(self._start.parameters)
-        start = problem.at(self._estimate.parameters)
+        squares = self._least_squares(training)
+        if not len(squares.y):
+            return squares.at(self._start.parameters)
+        start = squares.at(self._estimate.parameters)
         if not start.is_determined:
-            start = self._starts_on(problem)[0]
+            start = self._starts_on(squares)[0]
             if self.settings.curve:  # the search has already brought it through so few rows
                 return start
         return from_nearby(start, REFIT_STEPS)
 
-    def _starts_on(self, problem: LeastSquares) -> list[Estimate]:
+    def _starts_on(self, squares: LeastSquares) -> list[Estimate]:
         """The spec's starting values. A named curve finds the others on these rows."""
         starts = {name: self.settings.parameter(name).start for name in self._curve.parameters}
         given = {name: start for name, start in starts.items() if start is not None}
         if self.settings.curve is None:
-            return [problem.at(np.array(list(given.values()), float))]
-        y, weight = self.problem.training.response.inverse(problem.y), problem.root_weight**2
+            return [squares.at(np.array(list(given.values()), float))]
+        y = self.problem.training.response.inverse(squares.y)
+        weight = squares.root_weight**2
         relative = weight / y**2 if self._written.logged else weight
-        found = find_starts(self.settings.curve, problem.x[0], y, relative, given, is_free=not self.settings.parameters)
-        return [problem.at(each) for each in found]
+        found = find_starts(self.settings.curve, squares.x[0], y, relative, given, is_free=not self.settings.parameters)
+        return [squares.at(each) for each in found]
 
     def _least_squares(self, training: Examples) -> LeastSquares:
         """Rows with a gap are left out, since a filled value would bend the parameters."""
