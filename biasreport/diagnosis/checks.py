@@ -55,7 +55,7 @@ def _measured(metric: str, selected: Selected, dataset: Dataset) -> Number:
 
 
 def _target_variance(dataset: Dataset, units: np.ndarray) -> float:
-    """Around these rows' own mean, as scikit-learn's R² has it."""
+    """The target's variance around these rows' own mean, as scikit-learn's R² has it."""
     origin = dataset.span(len(dataset.features), units)[0]  # so that a far offset costs no digits
     weight, first, second = dataset.passes.run(partial(_moments, units, origin), operator.add, "Checking")
     return float(second / weight - (first / weight) ** 2) if weight else 0
@@ -80,7 +80,7 @@ def _of_metric(check: Check, value: Number) -> tuple[bool, str]:
 
 
 def _missed(bound: float, value: float) -> str:
-    """Such as 4.5 by 0.9 (20%)."""
+    """Writes a bound and how far it was missed, as in "4.5 by 0.9 (20%)"."""
     excess = abs(value - bound)
     share = f" ({number(100 * excess / abs(bound), 2)}%)" if bound else ""
     return f"{bound:g} by {number(excess, 3)}{share}"

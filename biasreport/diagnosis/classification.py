@@ -33,7 +33,7 @@ class Probabilities:
 
     @classmethod
     def of(cls, validator: Validator, part: Part) -> Self:
-        """Of a large table, only as many rows as may be held in memory."""
+        """Predicts the part's rows: of a large table, only as many as may be held in memory."""
         rows = part.gathered
         weight = rows.weights(part.pool.weight_unit)
         errors = np.hstack([each[:, 0] for _, each in errors_in_batches(validator, rows, weight)])
@@ -58,14 +58,14 @@ class Probabilities:
 
 @dataclass(frozen=True)
 class HeldOutProbabilities:
-    """Those of the validation rows and of the test rows, where there are any."""
+    """The probabilities of the validation rows and of the test rows, where there are any."""
 
     validation: Probabilities | None = None
     test: Probabilities | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, found: Search, final: FinalModel) -> Self:
-        """There are none unless the target is yes/no."""
+        """Predicts both sets of rows, if the target is yes/no."""
         if dataset.survey.event is None:
             return cls()
         splits = found.splits
@@ -84,7 +84,7 @@ class HeldOutProbabilities:
         return scores
 
     def reliability(self, privacy: Privacy) -> Reliability | None:
-        """A bin of few rows joins the next."""
+        """Sets predicted against observed shares, in bins of the probability. A bin of few rows joins the next."""
         y, predicted = self._pooled()
         if len(y) < privacy.fewest_rows:
             return None
@@ -99,7 +99,7 @@ class HeldOutProbabilities:
         return Reliability(rows=rows.tolist(), predicted=predicted.tolist(), observed=observed.tolist())
 
     def thresholds(self) -> Thresholds | None:
-        """Rows are counted, whatever their weights."""
+        """Counts the rows that each threshold would call an event, whatever their weights."""
         y, predicted = self._pooled()
         if not len(y):
             return None

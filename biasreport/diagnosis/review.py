@@ -29,7 +29,10 @@ class Review:
 def review_errors(
     checked: CheckedSpec, selection: ChosenSearch, final: FinalModel, stored: FinalModel, variance_share: float
 ) -> Review:
-    """`final` is the model that was scored. `variance_share` is the part of its cost that is its own variance."""
+    """Learns the spread of new rows around the `stored` model, and looks for faults in `final`, which was scored.
+
+    `variance_share` is the part of its cost that is its own variance.
+    """
     study, dataset, asked, found = checked.study, checked.dataset, selection.asked, selection.found
     is_fixed = not asked.is_auto and len(found.grid.trials) == 1
     is_classical = final.description.is_least_squares and is_fixed

@@ -22,13 +22,13 @@ def evenly_spaced(count: int, most: int) -> slice:
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    """From −1 to 1. Equal values share a rank."""
+    """Ranks the values, on a scale from −1 to 1. Equal values share a rank."""
     _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
     return ((2 * np.cumsum(counts) - counts) / len(values) - 1)[index]
 
 
 def autocorrelation(series: np.ndarray, lag: int) -> float:
-    """Of a series whose mean is 0."""
+    """The correlation of a series, whose mean is 0, with itself so many steps later."""
     return float(series[lag:] @ series[:-lag] / (series @ series or 1))
 
 
@@ -71,7 +71,7 @@ def dependence(shapes: np.ndarray, residuals: np.ndarray, block: np.ndarray) -> 
 
 
 def rounding_variance(values: np.ndarray) -> float:
-    """What was lost if these were saved to fixed decimals, to a few significant digits, or as 32-bit floats."""
+    """The variance of rounding, if these were saved to fixed decimals, a few significant digits or 32-bit floats."""
     values = values[values != 0][:MOST_ROUNDED_ROWS]
     if not len(values):
         return 0

@@ -32,7 +32,7 @@ class AllRows:
 
     @classmethod
     def of(cls, checked: CheckedSpec) -> Self:
-        """Test rows that the user gave stay out."""
+        """Adds the test rows that the run drew to the training rows. Those that the user gave stay out."""
         dataset, study = checked.dataset, checked.study
         if not dataset.plan.draws_test_rows:
             return cls(dataset, study)
@@ -40,7 +40,10 @@ class AllRows:
         return cls(dataset, Study.of(dataset, checked.spec, study.workers))
 
     def stored_model(self, study: Study, selection: ChosenSearch, scored: FinalModel) -> StoredModel:
-        """The ladder's model never predicts a negative count, and a formula no probability beyond 0 or 1."""
+        """Fits the selected setting to these rows, and bounds its predictions.
+
+        The ladder's model never predicts a negative count, and a formula no probability beyond 0 or 1.
+        """
         stored, asked = self._fitted_again(study, selection.found, scored), selection.asked
         if self.study.target.is_yes_no and asked.gives_its_own_mean:
             return replace(stored, final=stored.final.bounded_by(ProbabilityResponse()))

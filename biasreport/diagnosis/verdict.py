@@ -35,7 +35,7 @@ class Floor:
 
     @classmethod
     def of(cls, found: Search, ladder: Ladder) -> Self:
-        """Takes the ladder's if they are equal. A degree that failed its test sets no floor."""
+        """Takes the lower of the two, and of equals the ladder's. A degree that failed its test sets no floor."""
         step = ladder.searches[ladder.lowest]
         own = found if found.learner.settings.tests_degrees else found.selecting(found.grid.best)
         return cls("own", own) if own.cost < step.cost else cls(ladder.lowest, step)
@@ -48,7 +48,7 @@ class Floor:
 
 
 def judge(train: float, validation: float, floor: float, *, confirmed: bool) -> Verdict:
-    """`confirmed` says that the floor is clearly lower, by the paired test."""
+    """Judges two costs against the floor. `confirmed` says that the floor is clearly lower, by the paired test."""
     if validation < GOOD * floor and not confirmed:
         return "good_fit"
     # With endless rows, the two costs would meet about here. What is above is variance, and what is below is bias.

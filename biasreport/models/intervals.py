@@ -24,7 +24,7 @@ class Intervals:
     def predict(
         self, x: np.ndarray, weight: np.ndarray | None = None, level: float = LEVEL, kind: Kind = "observation"
     ) -> np.ndarray:
-        """(features, rows) to (3, rows): the prediction and its bounds, each NaN where there is none."""
+        """Takes (features, rows) to (3, rows): the prediction and its bounds, each NaN where there is none."""
         middle = self.pipeline.predict_as_fitted(x)[0]
         response = self.pipeline.response
         kind = "curve" if response.is_probability else kind
@@ -49,7 +49,7 @@ class Intervals:
         return self.pipeline.encoder.is_outside(x)
 
     def noise_variance(self, x: np.ndarray, middle: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
-        """Of a new observation around the true curve. A row without a weight has the mean weight."""
+        """The variance of a new observation around the true curve. A row without a weight has the mean weight."""
         variance = self._spread.variance * self._noise_factors(x, middle) ** 2
         if widening := self._spread.widening:
             distance = x[self.pipeline.encoder.features.index(widening.time)] - widening.last_time
@@ -60,7 +60,7 @@ class Intervals:
         return variance
 
     def curve_variance(self, x: np.ndarray, middle: np.ndarray) -> np.ndarray:
-        """Of the prediction itself."""
+        """The variance of the prediction itself."""
         leverage = self.pipeline.leverage(x)
         if leverage is None:
             leverage = np.array(self._spread.leverage)

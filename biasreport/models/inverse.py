@@ -30,7 +30,7 @@ class Branch:
 
     @classmethod
     def of(cls, x: np.ndarray, y: np.ndarray) -> Self:
-        """From its points, in either order."""
+        """Makes one from its points, in either order."""
         if y[0] > y[-1]:
             x, y = x[::-1], y[::-1]
         return cls(x, np.maximum.accumulate(y))
@@ -111,7 +111,7 @@ class Inverse:
         return self.pipeline.predict_as_fitted(self.as_rows(x))[0]
 
     def slope(self, x: np.ndarray, middle: np.ndarray) -> np.ndarray:
-        """By a central difference, or a one-sided one where the curve ends. `middle` is the curve at x."""
+        """The slope by a central difference, or a one-sided one where the curve ends. `middle` is the curve at x."""
         step = self._step(x)
         left, right = x - step, x + step
         before, after = self.curve(left), self.curve(right)
@@ -120,7 +120,10 @@ class Inverse:
         return np.where(np.isfinite(slope), slope, one_sided)
 
     def solve(self, readings: np.ndarray) -> Roots:
-        """Beyond the range, the curve is followed from both ends until it turns, and the nearer answer is taken."""
+        """Finds the feature's value for each reading.
+
+        Beyond the range, the curve is followed from both ends until it turns, and the nearer answer is taken.
+        """
         y = self.as_fitted(readings)
         brackets = np.full((3, len(y)), np.nan)
         times_inside = np.zeros(len(y), int)
@@ -218,7 +221,7 @@ class Inverse:
         return [self._continued(x[0], -1, -directions[0]), self._continued(x[-1], 1, directions[-1])]
 
     def _continued(self, end: float, side: int, direction: float) -> Branch:
-        """From one end outwards, for as long as the curve keeps its direction."""
+        """Follows the curve outwards from one end, for as long as it keeps its direction."""
         low, high = self.span
         if self._is_logged:
             x = end * np.exp(side * np.append(0, np.geomspace(NEAREST, FARTHEST_IN_LOGS, POINTS)))

@@ -23,7 +23,7 @@ BLANK = np.zeros(1)
 
 
 class Limits(NamedTuple):
-    """Each is in the feature's units, and infinite if the curve never reaches it."""
+    """The limits. Each is in the feature's units, and infinite if the curve never reaches it."""
 
     decision: float
     detection: float
@@ -42,7 +42,7 @@ class LimitFinder:
     standards: StandardWeights | None
 
     def limits(self, readings: int = 1) -> Limits | None:
-        """For the mean of so many readings. None if a blank has no reading on the curve, or no known noise."""
+        """The limits for the mean of so many readings. None if a blank has no place on the curve, or no known noise."""
         inverse, intervals = self.inverse, self.intervals
         if intervals.spread is None or inverse.is_flat or not inverse.follows(0):
             return None
@@ -81,7 +81,7 @@ class LimitFinder:
         return spread is not None and spread.mean_weight is not None
 
     def _noise_variance(self, x: np.ndarray) -> np.ndarray:
-        """Of one reading of a sample that holds x. NaN if its weight is unknown."""
+        """The variance of one reading of a sample that holds x. NaN if its weight is unknown."""
         x = np.maximum(x, self.noise_floor)
         rows, middle = self.inverse.as_rows(x), self.inverse.curve(x)
         if not self._is_weighted:

@@ -32,7 +32,7 @@ class Outlook:
 
     @classmethod
     def load(cls, stored: StoredOutlook, encoder: Encoder) -> Self:
-        """Raises ValueError if the stored numbers do not fit each other, or the model's features."""
+        """Reads a record. Raises ValueError if its numbers do not fit each other, or the model's features."""
         are_inputs = {stored.time, *stored.series} <= {each.name for each in encoder.transform.inputs}
         if not are_inputs or not len(stored.levels) == len(stored.slopes) == len(stored.keys) + 1:
             raise ValueError("its recent levels do not fit its series")
@@ -43,7 +43,7 @@ class Outlook:
         return cls(stored.time, stored.last_time, stored.series, keys, levels, slopes)
 
     def stored(self) -> StoredOutlook:
-        """That of one model, as a record."""
+        """The outlook of its one model, as a record."""
         return StoredOutlook(
             time=self.time,
             last_time=self.last_time,
@@ -54,7 +54,7 @@ class Outlook:
         )
 
     def only(self, model: int) -> Self:
-        """That of one of the models."""
+        """The outlook of one of the models."""
         return replace(self, levels=self.levels[[model]], slopes=self.slopes[[model]])
 
     def held_back(self, encoder: Encoder, x: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ class OutlookRecipe:
     fewest_rows: int  # that must stand behind a series' own level
 
     def learn(self, training: Examples, encoder: Encoder, predict: Callable[[np.ndarray], np.ndarray]) -> Outlook:
-        """`predict` takes rows to the family's values, as (models, rows)."""
+        """Learns from the recent residuals. `predict` takes rows to the family's values, as (models, rows)."""
         rows, position = training.part.gathered, encoder.features.index(self.time)
         last_time = float(rows.x[position].max())
         span = last_time - rows.x[position].min() or 1
@@ -125,7 +125,7 @@ class _Series:
     weight: np.ndarray
 
     def means(self, values: np.ndarray, fewest_rows: int) -> np.ndarray:
-        """A series of too few rows gets the mean of all."""
+        """Each series' weighted mean. One of too few rows gets the mean of all."""
         return self._of_enough_rows(self._sums(values) / self._total_weights, fewest_rows)
 
     def slopes(self, time: np.ndarray, values: np.ndarray, fewest_rows: int) -> np.ndarray:
@@ -144,7 +144,7 @@ class _Series:
         return np.column_stack([sums, sums.sum(axis=1)])
 
     def _of_enough_rows(self, answers: np.ndarray, fewest_rows: int) -> np.ndarray:
-        """Rows are counted by their weights, against the heaviest."""
+        """Gives a series of too few rows the answer of all. Rows count by their weights, against its heaviest."""
         heaviest = np.zeros(answers.shape[1] - 1)
         np.maximum.at(heaviest, self.of_row, self.weight)
         rows = self._total_weights / np.append(heaviest, heaviest.max())

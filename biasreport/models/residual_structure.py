@@ -50,7 +50,7 @@ def pair_log_p_values(
 
 
 def column_log_p_values(x: np.ndarray, columns: Sequence[Column], residuals: np.ndarray) -> np.ndarray:
-    """The same along each column alone, in finer bins."""
+    """For each column, the logarithm of the p-value of a χ² test for a pattern in its bins, which are finer."""
     count = int(np.clip(len(residuals) // ROWS_PER_FINE_BIN, PAIR_BINS, FINE_BINS))
     residuals = _standardised(residuals)
     found = [_explained(_bins(values, column, count), residuals) for values, column in zip(x, columns, strict=True)]
@@ -77,7 +77,7 @@ def _explained(bins: np.ndarray, deviations: np.ndarray) -> tuple[float, int]:
 
 
 def _log_p_value(statistic: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    """Of a χ² this large, by Wilson and Hilferty's cube root, which does not underflow."""
+    """The logarithm of the p-value of a χ², by Wilson and Hilferty's cube root, which does not underflow."""
     spread = 2 / (9 * np.maximum(freedom, 1))
     score = (np.cbrt(statistic.astype(float) / np.maximum(freedom, 1)) - 1 + spread) / np.sqrt(spread)
     return np.where(freedom > 0, scipy.special.log_ndtr(-score), 0)

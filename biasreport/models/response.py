@@ -63,7 +63,7 @@ class Response:
         return self.forward(y)
 
     def centre(self, fitted: np.ndarray) -> np.ndarray:
-        """Takes fitted values to that scale."""
+        """Takes fitted values to the scale of `stabilised`."""
         return fitted
 
     def unstabilised(self, values: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ class Response:
         return np.ones(len(fitted), bool)
 
     def noise_sizes(self, means: np.ndarray) -> np.ndarray:
-        """In the target's units, of noise that is 1 on that scale."""
+        """The size in the target's units of noise that is 1 on the scale of `stabilised`."""
         return np.ones_like(means)
 
     def held_within_range(self) -> Self:
@@ -228,7 +228,7 @@ class LinkResponse(Response):
         raise NotImplementedError
 
     def log_likelihood(self, y: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-        """Of each row: the loss, negated, with the part that no fit changes."""
+        """Each row's log likelihood: its loss, negated, with the part that no fit changes."""
         return -self.loss(y, fitted)
 
     def most_variance(self, y: np.ndarray) -> float:
@@ -319,7 +319,7 @@ class LogLink(LinkResponse):
         return self.mean(fitted) >= FEWEST_EXPECTED
 
     def draw(self, fitted: np.ndarray, variance: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """Poisson's, in the units that give it this variance on average."""
+        """Draws from Poisson's distribution, in the units that give it this variance on average."""
         mean = self.mean(fitted)
         unit = np.maximum(variance / mean.mean(), LEAST_VARIANCE * mean.max())
         return unit * rng.poisson(np.nan_to_num(mean / unit), (draws, len(fitted)))

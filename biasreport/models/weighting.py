@@ -20,7 +20,10 @@ class CurveWeights:
 
     @classmethod
     def find(cls, weights: str | None, derive: Mapping[str, str], supplied: Collection[str]) -> Self | None:
-        """`derive` holds a formula for weights under its own text. Names may be spelled as they were typed."""
+        """Traces the weights back through the derived columns. None unless they lead to a supplied one.
+
+        `derive` holds a formula for weights under its own text. Names may be spelled as they were typed.
+        """
         supplied = set(map(loosely, supplied))
         formulas = {loosely(name): text for name, text in derive.items()}
         steps: dict[str, Formula] = {}
@@ -44,7 +47,7 @@ class CurveWeights:
         return cls(steps, [name for key, name in sources.items() if key not in supplied])
 
     def at(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
-        """NaN where the formula gives no weight above 0, or one of `other_columns` is not given."""
+        """Each row's weight. NaN where the formula gives none above 0, or one of `other_columns` is not given."""
         values = {loosely(name): column for name, column in columns.items()}
         for key, formula in self.steps.items():
             weight = formula.evaluate({name: values.get(loosely(name), np.nan) for name in formula.names})
@@ -60,5 +63,5 @@ class StandardWeights:
     weights: np.ndarray
 
     def at(self, x: np.ndarray) -> np.ndarray:
-        """The noise's size is taken to be straight between them, and level beyond them."""
+        """The weight at any value. The noise's size is straight between the standards, and level beyond them."""
         return np.interp(x, self.values, self.weights**-0.5) ** -2

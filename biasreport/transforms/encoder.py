@@ -93,7 +93,7 @@ class Encoder:
 
     @cached_property
     def columns(self) -> list[Column]:
-        """What it gives."""
+        """The columns that `encode` gives."""
         return columns_of(self.transform)
 
     @cached_property
@@ -108,7 +108,7 @@ class Encoder:
         return len(self.transform.inputs) == 1 and len(self.columns) == 1 and not self.columns[0].levels
 
     def encode(self, x: np.ndarray) -> np.ndarray:
-        """(features, rows) to (columns, rows)."""
+        """Takes (features, rows) to (columns, rows)."""
         steps = self._steps
         columns = x[self.positions].astype(float, copy=False)
         gaps = np.isnan(columns)
@@ -120,7 +120,7 @@ class Encoder:
         return np.vstack([columns, gaps[steps.marked]]) if steps.marked else columns
 
     def apply(self, function: OfColumns, x: np.ndarray, continuation: OfColumns = np.asarray) -> np.ndarray:
-        """A function of the columns. That of a plain curve goes on straight beyond the bounds, and any other flat.
+        """Applies a function to the columns. Beyond the bounds, a plain curve goes on straight, and any other flat.
 
         `continuation` turns the rise along that straight line into the one to take.
         """

@@ -119,7 +119,7 @@ def _sorted_values(numbers: list[Input], ranges: Mapping[str, TrainingRange], x:
 
 
 def _medians(values: np.ndarray) -> list[float]:
-    """Of sorted rows. That of a row of gaps is NaN."""
+    """The median of each sorted row. That of a row of gaps is NaN."""
     present = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
     return np.take_along_axis(values, np.hstack([(present - 1) // 2, present // 2]), axis=1).mean(axis=1).tolist()
 
@@ -133,7 +133,7 @@ def _spans(values: np.ndarray, *, has_margin: bool) -> list[list[float]]:
 
 
 def simplified(transform: Transform, ranges: Mapping[str, TrainingRange]) -> Transform:
-    """Without the steps that change none but test rows. Models that then look alike share their summaries."""
+    """Drops the steps that change none but test rows. Models that then look alike share their summaries."""
     inputs = []
     for each in transform.inputs:
         seen = ranges[each.name]

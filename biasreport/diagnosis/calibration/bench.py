@@ -84,7 +84,7 @@ class Bench:
 
     @cached_property
     def limits(self) -> Limits | None:
-        """Those for one reading."""
+        """The limits for one reading. There are none where the target is the known value."""
         return None if self.standards.target_is_known else self._finder.limits()
 
     @cached_property
@@ -120,7 +120,7 @@ class Bench:
         return 10.0 ** round(np.log10(standard)) if self.privacy.hides_rows else float(standard)
 
     def _rounded_turn(self, x: float) -> float:
-        """It keeps some digits of its own value, and of the range."""
+        """Rounds the place of a turn, keeping some digits of its own value and of the range."""
         step = min(step_for(0, abs(x), TURN_DIGITS), step_for(*self.inverse.span, TURN_DIGITS))
         return float(rounded_to(x, step))
 

@@ -80,7 +80,7 @@ class CandidateCurve:
 
 
 def simplest_unbeaten_curve(candidates: list[CandidateCurve]) -> CandidateCurve:
-    """The candidates come simplest first, and the first is the line. No curve that validates worse is taken."""
+    """Chooses among candidates that come simplest first. None is taken that validates worse than the first, a line."""
     line = candidates[0]
 
     def is_unbeaten(holder: CandidateCurve) -> bool:
@@ -96,7 +96,10 @@ def simplest_unbeaten_curve(candidates: list[CandidateCurve]) -> CandidateCurve:
 
 
 def candidates_for(study: Study, base: Settings) -> list[CandidateCurve]:
-    """The fewest parameters first, and of equals a polynomial. `base` has the feature and the logarithms to use."""
+    """Lists the curves, the fewest parameters first, and of equals a polynomial.
+
+    `base` has the feature and the logarithms to use.
+    """
     settings = POLYNOMIALS.changed(features=base.features, log=base.log, log_target=base.log_target)
     polynomials = search(study, learners_for(study, settings)[0])
     standards, only = Standards.of(polynomials.learner), polynomials.learner.transform.inputs[0]

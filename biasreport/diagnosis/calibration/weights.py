@@ -67,13 +67,13 @@ def _likelihood(standards: Standards, final: Pipeline) -> Callable[[np.ndarray],
 
 
 def _of_replicates(standards: Standards, weight: np.ndarray) -> float:
-    """Their scatter does not depend on the curve being right."""
+    """The likelihood from the replicates' scatter, which does not depend on the curve being right."""
     fitted = np.log(standards.totals(weight)).sum()
     return float(np.log(weight).sum() - fitted - standards.repeats * np.log(standards.scatter(weight)))
 
 
 def _of_residuals(directions: np.ndarray, residuals: np.ndarray, weight: np.ndarray) -> float:
-    """The curve is fitted again, along the (rows, directions) in which its parameters can move it."""
+    """The likelihood once the curve is fitted again, along the (rows, directions) in which its parameters move it."""
     root = np.sqrt(weight)
     basis, triangle = np.linalg.qr(directions * root[:, None])
     left = residuals * root - basis @ (basis.T @ (residuals * root))

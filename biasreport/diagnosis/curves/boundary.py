@@ -28,7 +28,7 @@ class Plane:
 
     @classmethod
     def of(cls, study: Study) -> Self | None:
-        """There is none for other targets and features."""
+        """Lays the lattice, if the target is yes/no and the features are two numbers."""
         if not (pair := study.plane):
             return None
         across, up = (np.linspace(each.feature.low, each.feature.high, POINTS_A_SIDE) for each in pair)
@@ -38,7 +38,7 @@ class Plane:
         return cls(across, up, x, round(share, 3) if min(share, 1 - share) < RARE_SHARE else EVEN_ODDS)
 
     def boundary(self, final: Pipeline) -> Boundary:
-        """That of one model."""
+        """The line along which one model predicts this probability."""
         x, y = self._contour(final.predict(self.x)[0])
         return Boundary(probability=self.probability, x=x, y=y)
 

@@ -34,7 +34,10 @@ class Redrawn:
 
 
 def decompose(study: Study, found: Search, final: Pipeline, noise: float) -> Redrawn:
-    """Along one axis of the grid, with the others as selected. `noise` is the cost that no model can remove."""
+    """Splits the costs along one axis of the grid, with the others as selected.
+
+    `noise` is the cost that no model can remove.
+    """
     trials = _shown_trials(found)
     parts, refits = _redraw(study, found, final, noise, trials)
     selected = [trial.setting for trial in trials].index(found.selected.setting)
@@ -43,7 +46,7 @@ def decompose(study: Study, found: Search, final: Pipeline, noise: float) -> Red
 
 
 def estimated_tradeoffs(study: Study, found: Search, final: Pipeline, noise: float) -> dict[str, list[Decomposition]]:
-    """Along each axis, with the others at their most flexible, where that axis alone holds the variance down."""
+    """Splits the costs along each axis. The others are at their most flexible, so it alone holds the variance down."""
     if not found.learner.family.is_linear_in_targets:  # any other model would take too many refits
         return {}
     tradeoffs = {}

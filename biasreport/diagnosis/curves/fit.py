@@ -53,7 +53,7 @@ def fit_curve(
 def grid_curves(
     found: Search, stored: StoredModel, only: TrainingRange, floor: Floor | None, most: int
 ) -> GridCurves | None:
-    """The curves of at most so many settings."""
+    """The curves that the sliders move through, for at most so many settings."""
     positions = _positions(with_fitted_logarithm(only, stored.learner.transform), SLIDER_POINTS)
     if not (predicted := slider_predictions(found, stored, floor, most, rows_at(stored.study, only, positions))):
         return None
@@ -64,7 +64,7 @@ def grid_curves(
 def slider_predictions(
     found: Search, stored: StoredModel, floor: Floor | None, most: int, x: np.ndarray
 ) -> tuple[GridCurves, np.ndarray] | None:
-    """All pairs of some values of each axis, with the selected ones among them, and their predictions for x."""
+    """Picks the settings for the sliders, the selected one among them, and gives their predictions for x."""
     if most < FEWEST_CURVES:
         return None
     trials = sorted(found.grid.trials, key=lambda each: each.setting)
@@ -89,7 +89,7 @@ def _verdict(trial: Trial, floor: Floor) -> Verdict:
 
 
 def _thinned_settings(found: Search, most: int) -> list[Setting]:
-    """The first axis is kept whole, and the later ones share what room it leaves."""
+    """Combines some values of each axis. The first is kept whole, and the later ones share what room it leaves."""
     selected = found.selected.setting
     kept = {key: found.grid.values(key) for key in selected}
     varied = [key for key, values in kept.items() if len(values) > 1]
@@ -111,13 +111,13 @@ def as_drawn(only: TrainingRange, calibration: Calibration | None) -> TrainingRa
 
 
 def with_fitted_logarithm(only: TrainingRange, transform: Transform) -> TrainingRange:
-    """A model may take the logarithm of a feature of which the dataset does not."""
+    """Gives the feature a log axis if the model takes its logarithm, even where the dataset does not."""
     is_logged = any(each.log for each in transform.inputs if each.name == only.feature.name)
     return replace(only, feature=only.feature.model_copy(update={"log": only.feature.log or is_logged}))
 
 
 def _positions(only: TrainingRange, count: int) -> np.ndarray:
-    """Evenly spaced, or evenly on a log scale if the feature's logarithm is taken."""
+    """Where to draw a curve: evenly along the feature's axis, over its range and a margin on each side."""
     feature = only.feature
     ends = np.array([feature.low, feature.high, only.lowest, only.highest])
     if feature.log:
@@ -134,7 +134,7 @@ def _positions(only: TrainingRange, count: int) -> np.ndarray:
 
 
 def _where_defined(study: Study, only: TrainingRange, final: Pipeline, positions: np.ndarray) -> np.ndarray:
-    """Without a margin in which the model has no value, as a root has none below 0."""
+    """Cuts off a margin in which the model has no value, as a root has none below 0."""
     is_defined = np.isfinite(final.predict(rows_at(study, only, positions))[0])
     if is_defined.all():
         return positions
@@ -152,7 +152,7 @@ def constant_rows(study: Study, count: int) -> np.ndarray:
 
 
 def rows_at(study: Study, only: TrainingRange, positions: np.ndarray) -> np.ndarray:
-    """The same, with one number at these positions."""
+    """Rows in which one number takes these values, and any constant feature has its own."""
     x = constant_rows(study, len(positions))
     x[only.position] = positions
     return x

@@ -15,7 +15,7 @@ MOST_CURVES = 6  # as many as there are colours
 
 
 def level_fits(study: Study, final: Pipeline, shown: PlacedRows | None) -> LevelFits | None:
-    """Each curve spans the rows of its own level, where those are shown."""
+    """Draws such a model. Each curve spans the rows of its own level, where those are shown."""
     taken = [study.features.ranges[each.name] for each in final.encoder.transform.inputs]
     if study.features.only_number or len(taken) > 2:
         return None

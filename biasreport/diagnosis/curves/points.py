@@ -18,7 +18,7 @@ CONSTANT = 1e-12  # of the largest target: a smaller range has no bars
 
 
 def rounded(values: np.ndarray) -> list[float]:
-    """To six digits of a typical deviation, which no figure can tell from exact."""
+    """Rounds to six digits of a typical deviation, which no figure can tell from exact."""
     finite = np.sort(values[np.isfinite(values)])
     spread = float(np.sort(np.abs(finite - finite[len(finite) // 2]))[len(finite) // 2]) if len(finite) else 0
     if not 1 / SAFE_SIZE < spread < SAFE_SIZE:
@@ -35,7 +35,7 @@ def spaced(feature: Feature, low: float, high: float, count: int) -> np.ndarray:
 
 
 def shown_rows(dataset: Dataset) -> PlacedRows:
-    """Each part is thinned alone, so that test rows do not change which training rows are shown."""
+    """Picks the rows to draw. Each part is thinned alone, so that test rows have no say in the training rows shown."""
     sample, plan = dataset.profile.sample, dataset.plan
     parts = [
         (plan.final, MOST_TRAINING_POINTS),
@@ -58,7 +58,7 @@ def points_of(dataset: Dataset, study: Study, rows: PlacedRows) -> Points:
 
 
 def histogram_of(study: Study) -> Histogram | None:
-    """Of the training targets, where no single feature can show them."""
+    """Counts the training targets in bars, where no single feature can show them."""
     y = study.splits.final.sample.y
     if study.features.only_number or study.target.is_yes_no or np.ptp(y) <= CONSTANT * np.abs(y).max():
         return None

@@ -23,7 +23,7 @@ DAYS_IN_52_WEEKS = 364
 
 
 def timelines(all_rows: Study, found: Search, scored: Pipeline, stored: Intervals) -> list[Timeline]:
-    """For the series with the largest targets. `scored` is the model that the test rows scored."""
+    """Draws the series with the largest targets. `scored` is the model that the test rows scored."""
     features = all_rows.features
     if features.privacy.hides_rows or not found.learner.settings.follows_time:
         return []

@@ -53,7 +53,7 @@ class KnownTruth:
 
 
 def simulated_truth(checked: CheckedSpec, found: Search, final: Pipeline, floor: Floor | None) -> KnownTruth:
-    """It is empty for real data."""
+    """Measures the true bias² and variance, and estimates them from the one sample. It is empty for real data."""
     simulation, study = checked.spec.dataset.simulate, checked.study
     if not simulation or not _is_like_fresh_rows(checked.spec.dataset, study):
         return KnownTruth()
@@ -147,7 +147,7 @@ def _with_empty_ends(
 def _bias2_and_variance(
     moments: Sequence[_Moments], weights: np.ndarray, truth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As costs, for each setting. `truth` is at the probes."""
+    """Gives both as costs, for each setting. `truth` is at the probes."""
     means = np.array([each.mean[:, :PROBES] for each in moments])
     average = np.tensordot(weights, means, 1)
     scatter = np.square(means - average).mean(axis=2) / (1 - weights @ weights or 1)
@@ -168,7 +168,7 @@ def _drawn_x(simulation: Simulation) -> np.ndarray:
 
 
 def _fresh_part(study: Study, rng: np.random.Generator, response: Response, simulation: Simulation) -> Part:
-    """Keeps only the rows whose target the response accepts, as it does all of the dataset's own."""
+    """Draws a training set. It keeps the rows whose target the response accepts, as it does all of the dataset's."""
     x = y = np.empty(0)
     while len(y) < FEWEST_ROWS:
         x = draw_x(simulation, rng)

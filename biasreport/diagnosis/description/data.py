@@ -20,7 +20,7 @@ from biasreport.validation.study import Study
 
 
 def describe_data(dataset: Dataset, study: Study, spec: Spec, shown: PlacedRows | None) -> DataDescription:
-    """`shown` are the rows that figures may draw."""
+    """Describes the table, its columns and its split. `shown` are the rows that figures may draw."""
     plan, counts, kinds = dataset.plan, dataset.survey.counts, dataset.survey.kinds
     return DataDescription(
         target=dataset.roles.target,
@@ -87,7 +87,7 @@ def _left_to_the_data(spec: Spec) -> list[str]:
 
 
 def _formula_inputs(dataset: Dataset) -> dict[str, str]:
-    """A column that one formula reads as a category counts as that."""
+    """The kind of each column that a derived one reads. If any formula reads it as a category, it is that."""
     uses = [use for formula in dataset.survey.columns.derived.values() for use in formula.kinds.items()]
     return dict(sorted(uses, key=lambda use: use[1] == "category"))
 

@@ -38,7 +38,7 @@ class _ScoredRows(PlacedRows):
 def list_rows(
     dataset: Dataset, study: Study, experiments: Sequence[FittedExperiment], *, for_diff: bool
 ) -> Listing | None:
-    """Results that may be written list no private row, and only a table of modest size."""
+    """Lists the rows if it may: results that can be written hold no private row, and only a table of modest size."""
     splits, count = study.splits, dataset.survey.counts.used
     may_be_written = count <= MOST_LISTED_ROWS and not study.features.privacy.hides_rows
     if not splits.validates or not (count <= MOST_ROWS_FOR_DIFF if for_diff else may_be_written):

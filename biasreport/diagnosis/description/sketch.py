@@ -35,7 +35,7 @@ class _Digests:
 
 
 def sketch_table(dataset: Dataset, privacy: Privacy) -> Sketch:
-    """Where rows are hidden, the sketch has nothing from which a row's values could be guessed."""
+    """Sketches the rows. If they are private, it keeps nothing from which their values could be guessed."""
     columns = [*dataset.features, dataset.roles.target]
     by_column = not privacy.hides_rows and len(columns) <= MOST_COLUMNS
     moments = _moments(dataset, columns, QUANTILES if by_column else 0)
@@ -70,7 +70,7 @@ def _checkpoints(rows: int, step: int) -> list[int]:
 
 
 def with_one_nan(values: np.ndarray) -> np.ndarray:
-    """A gap has several bit patterns, which depend on the file's format. A hash must see only one."""
+    """Gives all gaps the same bits, which otherwise depend on the file's format and would change a hash."""
     return np.where(np.isnan(values), np.nan, values)
 
 
@@ -87,7 +87,7 @@ def _digest(checkpoints: np.ndarray, rows: PlacedRows, *, by_column: bool, lists
 
 
 def _moments(dataset: Dataset, columns: list[str], quantiles: int) -> dict[str, Moments]:
-    """Of the numbers. Dates are left out, since they move on whenever rows are added."""
+    """Describes the columns of numbers. Dates are left out, since they move on whenever rows are added."""
     sample = dataset.profile.sample
     moments = {}
     for name, column in zip(columns, [*sample.x, sample.y], strict=True):

@@ -36,5 +36,5 @@ CODES = (
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
-    """The most serious first. A code that is not listed comes last."""
+    """Sorts findings, the most serious first. A code that is not listed comes last."""
     return sorted(findings, key=lambda each: CODES.index(each.code) if each.code in CODES else len(CODES))

@@ -21,7 +21,7 @@ class Remark:
     edit: Mapping[str, Any] = field(default_factory=dict)
 
     def as_finding(self, code: str) -> Finding:
-        """Gives it its code."""
+        """Makes a finding of it, with the edit as arguments for `--set`."""
         return Finding(code=code, message=self.message, set=set_arguments(self.edit))
 
 

@@ -24,6 +24,6 @@ FINDINGS: list[Callable[[Dataset, Study], Iterator[Remark]]] = [
 
 
 def data_findings(dataset: Dataset, study: Study) -> list[Finding]:
-    """A calibration's reading is meant to give its target away."""
+    """Runs each finder. A calibration cannot leak, since its reading is meant to give its target away."""
     finders = [find for find in FINDINGS if not (dataset.spec.is_calibration and find is target_leak)]
     return [remark.as_finding(find.__name__) for find in finders for remark in find(dataset, study)]

@@ -27,7 +27,7 @@ MOST_NUMBERED_COLUMNS = 2
 
 
 def grouped_cost(dataset: Dataset, study: Study, found: Search) -> GroupedCost | None:
-    """For the first column whose rows, when they are kept together, cost far more."""
+    """Finds the first column whose subjects cost far more once each one's rows are kept together, and that cost."""
     splits, split = study.splits, dataset.plan.split
     if splits.method in ("none", "holdout"):  # a validation set's rows may be of other subjects already
         return None
@@ -42,7 +42,7 @@ def grouped_cost(dataset: Dataset, study: Study, found: Search) -> GroupedCost |
 
 
 def grouped_rows(grouped: GroupedCost, found: Search, model: str) -> Finding:
-    """`model` says whose costs these are."""
+    """Words the finding. `model` says whose costs these are."""
     column, together, apart = grouped.column, number(rmse(grouped.validation_cost), 3), number(rmse(found.cost), 3)
     message = (
         f"Rows of one {column} lie on both sides of each fold. For a {column} that it has not seen, {model} has an "
@@ -113,7 +113,7 @@ def cost_ratio_of_subjects(study: Study, found: Search, rows: PlacedRows, codes:
 
 
 def _errors(found: Search, rows: PlacedRows, held: np.ndarray) -> np.ndarray:
-    """Of a fit to the other rows, as (1, rows), with 0 for those others."""
+    """The errors on the held rows of a fit to the others, as (1, rows), with 0 for those others."""
     errors = np.zeros((1, len(rows)))
     errors[:, held] = found.errors_of_refit(rows.take(~held), rows.take(held))
     return errors

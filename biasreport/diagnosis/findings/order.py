@@ -77,7 +77,7 @@ def ordered_rows(dataset: Dataset, study: Study, found: Search) -> tuple[Grouped
 
 
 def _cost_on_later_rows(study: Study, found: Search, times: np.ndarray) -> float:
-    """On the folds that a model which follows the time would get."""
+    """The cost on the folds that a model which follows the time would get."""
     rows = study.splits.pool.sample
     ends = np.nanquantile(times, np.linspace(1 - LATE_SHARE, 1, LATE_FOLDS.folds + 1), method="lower")
     folds = [(times <= start, (start < times) & (times <= end)) for start, end in pairwise(ends)]

@@ -31,7 +31,7 @@ WORST_ROWS = 5
 
 @dataclass(frozen=True)
 class Outliers:
-    """The rows, and why they matter."""
+    """The rows that stand out, and why they matter."""
 
     rows: PlacedRows
     cost_share: float  # of those that are too far off
@@ -80,7 +80,7 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
 
 
 def _held_out_losses(found: Search, weight: np.ndarray) -> np.ndarray:
-    """For each row of the pool's sample. It is 0 for a row that no fold holds out."""
+    """The weighted loss of each row of the pool's sample. It is 0 for a row that no fold holds out."""
     splits = found.splits
     is_validated = splits.validated.units[splits.pool.sample.unit]
     losses = np.zeros(len(weight))

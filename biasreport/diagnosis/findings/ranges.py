@@ -39,7 +39,7 @@ def extrapolation(dataset: Dataset, study: Study) -> Iterator[Remark]:
 
 
 def _beyond(study: Study, seen: TrainingRange) -> float:
-    """How far such rows lie outside, as a share of the range; or 0."""
+    """How far such validation rows lie outside the training range, as a share of it. It is 0 if there are none."""
     splits = study.splits
 
     def scaled(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from biasreport.models.response import LinkResponse
 
 
 class Criteria(NamedTuple):
-    """Both are None for a fit with a penalty, whose parameters cannot be counted."""
+    """AIC and BIC. Both are None for a fit with a penalty, whose parameters cannot be counted."""
 
     aic: float | None = None
     bic: float | None = None
@@ -38,7 +38,7 @@ def information_criteria(stored: StoredModel) -> Criteria:
 
 
 def _mean_log_weight(training: Examples) -> float:
-    """Of weights whose mean is 1."""
+    """The mean logarithm of the weights, once they are scaled to a mean of 1."""
     if training.rows.weight is None:
         return 0
     part = training.part

@@ -65,7 +65,7 @@ def _f_test(smaller: Candidate, larger: Candidate) -> NestedTest:
 
 
 def _wald_p(inference: Inference, added: list[int]) -> float | None:
-    """That the added coefficients are all 0, by robust or clustered errors. A few groups can test only a few."""
+    """Tests by robust or clustered errors that the added coefficients are all 0. Few groups can test only a few."""
     tested = [inference.coefficients[place] for place in added]
     values, errors = np.array([(each.value, each.standard_error) for each in tested], float).T
     if inference.factor is None or len(added) > inference.degrees_of_freedom or not errors.all():

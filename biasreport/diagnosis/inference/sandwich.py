@@ -35,7 +35,7 @@ class RowScores:
 
     @classmethod
     def of(cls, final: FinalModel, sensitivity: Sensitivity) -> Self:
-        """For a final model's own training rows."""
+        """Prepares to score a final model's own training rows."""
         part = final.fitted.training.part
         return cls(final.pipeline, sensitivity, part.units, part.pool.weight_unit * sensitivity.mean_weight)
 

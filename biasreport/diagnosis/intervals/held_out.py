@@ -23,7 +23,7 @@ class HeldOutErrors:
     leverage: np.ndarray | None  # of each row, had it been new
 
     def take(self, kept: np.ndarray) -> "HeldOutErrors":
-        """Those of the flagged rows."""
+        """Keeps the flagged rows."""
         leverage = None if self.leverage is None else self.leverage[kept]
         return HeldOutErrors(self.rows.take(kept), self.errors[:, kept], self.predicted[kept], leverage)
 
@@ -37,7 +37,10 @@ class LastPeriod:
 
 
 def held_out_errors(study: Study, found: Search, final: Pipeline, last: LastPeriod | None) -> HeldOutErrors | None:
-    """Without validation rows, each training row's residual over 1 − its leverage, if the model knows that."""
+    """Gathers the errors on the validation rows, and on those of the last period.
+
+    Without validation rows, each training row's residual over 1 − its leverage stands in, if the model knows that.
+    """
     splits = study.splits
     rows = splits.validated.sample if splits.validates else splits.final.sample
     if last:

@@ -68,7 +68,7 @@ def noise_shape(
 
 
 def _contrast(sizes: np.ndarray, along: np.ndarray, *, is_category: bool) -> float:
-    """Between levels, or between fifths of the rows, as a reader could count it from the errors."""
+    """The largest mean size over the smallest, among levels or fifths of the rows, as a reader could count it."""
     part = along if is_category else np.searchsorted(np.nanquantile(along, FIFTHS), along)
     _, index, counts = np.unique(part, return_inverse=True, return_counts=True)
     means = (np.bincount(index, sizes) / counts)[counts >= min(FEWEST_COMPARED_ROWS, np.median(counts))]

@@ -50,8 +50,9 @@ def learn_spread(
     is_classical: bool,
     variance_share: float,
 ) -> tuple[Spread | None, NoiseShape | None]:
-    """`is_classical` says that it is a fixed least-squares fit, which keeps the classical formula if the noise is even.
+    """Learns the spread from held-out errors. Also gives the shape of their noise, which findings report.
 
+    `is_classical` says that it is a fixed least-squares fit, which keeps the classical formula if the noise is even.
     `variance_share` is the part of the validation cost that is the model's own variance.
     """
     held = held_out_errors(study, found, final.pipeline, last)

@@ -26,7 +26,7 @@ class Periods:
 
     @classmethod
     def of(cls, study: Study, final: FinalModel, last: LastPeriod | None) -> Self | None:
-        """Another model has none."""
+        """Gives the periods, unless the model does not take the time or nothing validates it."""
         splits, time = study.splits, study.features.time
         if time is None or not splits.validates or all(each.name != time for each in final.stored.transform.inputs):
             return None

@@ -60,7 +60,7 @@ class Sources:
         self._needs: dict[str, list[str]] = {}  # the arguments behind each computed column
 
     def of(self, name: str) -> Source:
-        """For a feature, or a column that one is derived from."""
+        """Gives the source of a feature, or of a column that one is derived from."""
         if name not in self.computed and self._can_compute(name):
             self._compute(name)
         if name in self.computed:

@@ -31,12 +31,12 @@ class Equation:
             yield from walk(expression)
 
     def operations(self) -> set[str]:
-        """The names of those that it uses."""
+        """The names of the operations that it uses."""
         return {part.name for part in self.parts() if isinstance(part, Operation)}
 
 
 def equation_of(results: Results, experiment: Experiment) -> Equation | None:
-    """None if its family has no equation, or this one is too long to be of use."""
+    """Writes an experiment's model as an equation. None if its family has none, or it is too long to be of use."""
     model, transform = experiment.model, experiment.model.transform
     steps = Steps(reserved=[*results.dataset.columns, *results.spec["dataset"].get("derive", {})])
     sources = Sources(results, {each.name: each.levels for each in transform.inputs if each.levels}, steps)
@@ -89,7 +89,7 @@ def _fitted(experiment: Experiment, symbols: Sequence[Symbol], steps: Steps) -> 
 
 
 def _without_gaps(expression: Expression) -> Expression:
-    """For arguments that are known to have none."""
+    """Takes out the tests for gaps, for arguments that are known to have none."""
 
     def replacement(part: Expression) -> Expression | None:
         if not isinstance(part, Operation):

@@ -52,7 +52,7 @@ class EncodedColumns:
         return [self._steps.define("ahead", _ahead(outlook, sources.of(outlook.time).value, symbols))]
 
     def _unclamped(self, number: Input, source: Source) -> Expression:
-        """After any logarithm and fill. A logarithm that the model chose by itself takes 0 as its lowest value."""
+        """The number after any logarithm and fill. A logarithm that the model chose takes 0 as its lowest value."""
         branches = [] if number.fill is None else [(source.is_gap, Number(number.fill))]
         if not number.log:
             filled = cases(branches, source.value)
@@ -65,7 +65,7 @@ class EncodedColumns:
 
 
 def _indicators(category: Input, source: Source, steps: Steps) -> list[Expression]:
-    """For each of its levels. Only a formula tests for the first, and there no unknown level counts as that."""
+    """An indicator for each level. Only a formula tests for the first, and there no unknown level counts as that."""
     tests = [source.is_level(level) for level in category.levels]
     names = [f"{category.name} is {level}" for level in level_names(category)]
     indicators: list[Expression] = [steps.define(name, test) for name, test in zip(names, tests, strict=False)]
@@ -80,7 +80,7 @@ def _indicators(category: Input, source: Source, steps: Steps) -> list[Expressio
 
 
 def _straight_beyond(model: Model, number: Expression) -> list[Expression]:
-    """A term for each side. Both are 0 within the bounds."""
+    """The terms that carry a curve on straight, one for each side. Both are 0 within the bounds."""
     only = model.transform.inputs[0]
     assert only.bounds
     low, high = only.bounds

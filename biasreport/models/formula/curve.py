@@ -26,7 +26,7 @@ class ParametricCurve:
 
     @classmethod
     def of(cls, stored: StoredFormula, columns: Sequence[Column]) -> Self:
-        """Raises ValueError if the record does not fit the columns."""
+        """Reads a record. Raises ValueError if it does not fit the columns."""
         try:
             typed = parse(stored.formula)
         except InputError as error:
@@ -81,7 +81,7 @@ class FormulaPredictor(Predictor):
 
     @classmethod
     def load(cls, stored: StoredFormula, columns: Sequence[Column]) -> Self:
-        """Raises ValueError if the record does not fit the columns."""
+        """Reads a record. Raises ValueError if it does not fit the columns."""
         count = len(stored.parameters)
         uncertainty = np.array(stored.uncertainty, float)
         if uncertainty.shape != (count, count):

@@ -13,7 +13,7 @@ from biasreport.results.families import StoredFormula
 
 
 def formula_expression(stored: StoredFormula, symbols: Sequence[Symbol], steps: Steps) -> Expression:
-    """As it was typed, with each parameter as a step."""
+    """Writes the formula as it was typed, with each parameter as a step."""
     formula = parse(stored.formula)
     columns = {symbol.name: symbol for symbol in reversed(symbols)}  # a marker of gaps has its number's name
     quoted = dict(zip(quoted_in(formula), stored.quoted, strict=True))

@@ -23,12 +23,12 @@ FEW_STEPS = 20
 
 
 def estimate_from(start: Estimate, most_steps: int) -> Estimate:
-    """Raises InputError unless the lowest point found is a minimum at which the rows settle every parameter."""
+    """Fits from one start. Raises InputError unless it ends at a minimum where the rows settle every parameter."""
     return _settled([_finished(each, most_steps) for each in _descents(start, most_steps)], start)
 
 
 def estimate_near(starts: list[Estimate], most_steps: int) -> Estimate:
-    """The same from starts that a search has found, for each of which one descent is enough."""
+    """Does the same from starts that a search has found, for each of which one descent is enough."""
     return _settled([_finished(from_nearby(each, most_steps), most_steps) for each in starts], starts[0])
 
 

@@ -53,7 +53,7 @@ def with_columns_found(settings: Settings, dataset: Dataset) -> Settings:
 
 
 def _only_feature(settings: Settings, dataset: Dataset) -> str:
-    """That of a named curve: the one that varies among those that it is offered."""
+    """The feature of a named curve: the one that varies among those that it is offered."""
     named = [dataset.column_named(name, ("features",)) for name in settings.features or ()]
     offered = named or [name for name in dataset.default_features if name not in dataset.many_levels]
     spans = {name: dataset.span(dataset.features.index(name), dataset.plan.final) for name in offered}

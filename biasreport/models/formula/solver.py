@@ -59,7 +59,7 @@ class Estimate:
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        """They are weighted, and not finite where the curve is undefined."""
+        """The weighted residuals, which are not finite where the curve is undefined."""
         problem = self.problem
         return (problem.y - problem.curve.values(self.parameters, problem.x)) * problem.root_weight
 
@@ -81,7 +81,7 @@ class Estimate:
 
     @cached_property
     def tangent(self) -> Tangent:
-        """Every parameter's slopes are scaled to a length of 1, so that units do not matter."""
+        """Decomposes the Jacobian, with each parameter's slopes scaled to a length of 1, so that no unit matters."""
         scales = np.where(self.sensitivities > 0, self.sensitivities, 1)
         return Tangent(scales, *np.linalg.svd(np.nan_to_num(self.jacobian / scales[:, None]), full_matrices=False))
 
