@@ -35,6 +35,7 @@ class Workers:
 
     threads: ThreadPoolExecutor
     fitters: ThreadPoolExecutor  # apart from those, since a fit may wait for a pass over the rows
+    stages: ThreadPoolExecutor  # and a stage may wait for fits
     width: int
     progress: Progress
     cluster: Any = None
@@ -66,12 +67,12 @@ class Workers:
                     gc.collect()
                 yield here(item)
 
-    def both(self, first: Callable[[], T], second: Callable[[], R], work: float) -> tuple[T, R]:
-        """Runs two tasks side by side, if the first takes enough multiplications. The second must not use `fits`."""
-        if work <= WORTH_A_THREAD:
-            return first(), second()
-        under_way = self.fitters.submit(second)
-        return first(), under_way.result()
+    def meanwhile(self, stage: Callable[[], R], work: float) -> Callable[[], R]:
+        """Starts a stage whose fits take this much work, and gives what waits for its answer.
+
+        A small one runs only when it is waited for. A stage may use `fits`, but must not start another.
+        """
+        return self.stages.submit(stage).result if work > WORTH_A_THREAD and self.width > 1 else stage
 
     def local(self, task: Callable[[T], R], items: Sequence[T], doing: str = "") -> Iterator[R]:
         """Runs tasks on this machine's threads. A task must not itself use the workers."""
@@ -163,8 +164,8 @@ def open_workers(
         cluster = stack.enter_context(open_cluster(scheduler)) if scheduler else None
         stack.enter_context(_blas().limit(limits=1))
         stack.enter_context(np.errstate(all="ignore"))
-        readers = ThreadPoolExecutor(width, initializer=_quiet)
-        fitters = ThreadPoolExecutor(width, initializer=_quiet)
-        for pool in (readers, fitters):
+        readers, fitters, stages = (ThreadPoolExecutor(width, initializer=_quiet) for _ in range(3))
+        for pool in (readers, fitters, stages):
             stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-        yield Workers(readers, fitters, width, progress, cluster, may_start_processes=is_command and cluster is None)
+        may_start_processes = is_command and cluster is None
+        yield Workers(readers, fitters, stages, width, progress, cluster, may_start_processes)

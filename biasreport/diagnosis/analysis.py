@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 from biasreport.diagnosis.checks import run_check
-from biasreport.diagnosis.curves.learning import learning_curve
 from biasreport.diagnosis.curves.points import shown_rows
 from biasreport.diagnosis.description.data import describe_data, resolved_spec
 from biasreport.diagnosis.description.listing import list_rows
@@ -16,11 +14,11 @@ from biasreport.diagnosis.findings.data import data_findings
 from biasreport.diagnosis.findings.groups import RAISED, cost_ratio_of_subjects
 from biasreport.diagnosis.findings.order import ordered_rows
 from biasreport.diagnosis.inference.nested import Candidate, nested_tests
+from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.reruns import ladders_for
 from biasreport.diagnosis.scores import scores_on_test_rows
-from biasreport.diagnosis.stored_model import AllRows, StoredModel
+from biasreport.diagnosis.stored_model import AllRows
 from biasreport.models.grid import TIED_SHARE
-from biasreport.models.learner import FinalModel
 from biasreport.release import VERSION
 from biasreport.results import Losses, Record, Results
 from biasreport.selection.baselines import yardsticks
@@ -109,31 +107,19 @@ def _related_rows_flatter(checked: CheckedSpec, ladders: Ladders, selections: li
 def _outcomes(
     checked: CheckedSpec, all_rows: AllRows, selections: list[ChosenSearch], origin: Provenance
 ) -> list[FittedExperiment]:
-    """Fits each final model beside its learning curve. All experiments then share the passes that score them."""
-    study, curves, finals, stored = checked.study, [], [], []
-
-    def finish(selection: ChosenSearch) -> tuple[FinalModel, StoredModel]:
-        final = selection.found.fit_final()
-        return final, all_rows.stored_model(study, selection, final)
-
+    """Fits each final model. All experiments then share the passes that score them."""
+    study, refittings, finals, stored = checked.study, [], [], []
     for n, selection in enumerate(selections):
-        found, setting = selection.found, selection.found.selected.setting
         with within_experiment(n):
-            curve, models = study.workers.both(
-                partial(learning_curve, study, found, selection.asked.learning_curve.order, is_drawn=origin.is_drawn),
-                partial(finish, selection),
-                work=found.learner.family.work(setting),
-            )
-        final, own_stored = models
-        curves.append(curve)
-        finals.append(final)
-        stored.append(own_stored)
+            refittings.append(Refitting.start(study, selection, is_drawn=origin.is_drawn))
+            finals.append(selection.found.fit_final())
+            stored.append(all_rows.stored_model(study, selection, finals[-1]))
     tests = scores_on_test_rows(checked.dataset, study.splits, finals)
     losses: Sequence[Losses | None] = [None] * len(selections)
     if study.splits.validates:
         validators = [each.found.validator for each in selections]
         losses = block_losses(checked.dataset, study.splits, validators, study.features.privacy)
-    return [FittedExperiment(*each) for each in zip(selections, finals, stored, curves, tests, losses, strict=True)]
+    return [FittedExperiment(*each) for each in zip(selections, finals, stored, refittings, tests, losses, strict=True)]
 
 
 def _best(selections: list[ChosenSearch], negligible: float) -> ChosenSearch:

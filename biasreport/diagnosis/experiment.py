@@ -19,10 +19,9 @@ from biasreport.diagnosis.findings import in_order
 from biasreport.diagnosis.findings.advice import placed_in
 from biasreport.diagnosis.findings.groups import grouped_cost, grouped_rows
 from biasreport.diagnosis.findings.outliers import worst_rows
-from biasreport.diagnosis.importance import importance
 from biasreport.diagnosis.inference.coefficients import Inference, infer, tested
 from biasreport.diagnosis.inference.criteria import information_criteria
-from biasreport.diagnosis.more_rows import more_rows
+from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.review import Review, review_errors
 from biasreport.diagnosis.scores import Score, typical_error, validation_score
 from biasreport.diagnosis.stored_model import StoredModel
@@ -32,7 +31,6 @@ from biasreport.models.intervals import Intervals
 from biasreport.models.learner import FinalModel
 from biasreport.results import (
     Curve,
-    CurvePoint,
     ErrorEstimate,
     Experiment,
     Finding,
@@ -63,7 +61,7 @@ class FittedExperiment:
     selection: ChosenSearch
     final: FinalModel  # which the costs are of
     stored: StoredModel
-    learning_curve: list[CurvePoint]
+    refitting: Refitting
     test: Score | None
     losses: Losses | None
 
@@ -88,9 +86,9 @@ class Analyst:
         review = self._review(outcome, redrawn)
         validation, stored = validation_score(found), outcome.stored
         error = typical_error(validation, outcome.test, study.target.negligible)
-        doubled = more_rows(study, found, outcome.selection.best) if floor else None
+        doubled = outcome.refitting.more_rows()
         diagnosis = diagnose(self._case(outcome, floor, review, error), doubled) if floor else Diagnosis()
-        ranked = importance(study, found) if floor else []
+        ranked = outcome.refitting.importance()
         truth = simulated_truth(self.checked, found, final.pipeline, floor)
         probabilities, shown = HeldOutProbabilities.of(dataset, found, final), self.shown
         findings = [*stored.final.description.findings, *review.findings]
@@ -109,7 +107,7 @@ class Analyst:
             findings=in_order(placed_in(outcome.selection.name, each) for each in findings),
             axes=list(found.grid.axes),
             grid=_grid_points(found),
-            learning_curve=outcome.learning_curve,
+            learning_curve=outcome.refitting.learning_curve(),
             decomposition=redrawn.parts if redrawn else [],
             true_decomposition=truth.decomposition,
             estimated_tradeoffs=truth.estimates,

@@ -13,6 +13,7 @@ from biasreport.diagnosis.changes import with_each_change
 from biasreport.diagnosis.statistics import evenly_spaced, ranks
 from biasreport.models.loss import loss
 from biasreport.models.pipeline import Pipeline
+from biasreport.models.pool import Original
 from biasreport.results import Importance
 from biasreport.validation.paired_test import Gain, paired_test
 from biasreport.validation.refits import Refit, original_cost, refit_costs, refit_work
@@ -66,22 +67,23 @@ def _lost_by_refits(study: Study, found: Search, left_out: list[list[int]]) -> l
     splits = study.splits
     affordable = max(int(REFITS_WORK / refit_work(found)), 1)
     folds = splits.first_repeat[::-1][: min(affordable, 2 * TYPICAL_FOLDS)]
-    runs = [[_without(splits, fold, positions) for fold in folds] for positions in left_out]
+    originals = [(fold, Original(fold.train)) for fold in folds]
+    runs = [[_without(splits, *each, positions) for each in originals] for positions in left_out]
     if splits.pool.is_in_memory:
         whole = original_cost(found, np.concatenate([each.held for each in runs[0]]))
     else:  # a sample trains a poorer model, so the refits are held against one on the same sample
-        (whole,) = refit_costs(study, found, [[_without(splits, fold, []) for fold in folds]], "Ranking features")
+        (whole,) = refit_costs(study, found, [[_without(splits, *each, []) for each in originals]], "Ranking features")
     return [paired_test(whole, each) for each in refit_costs(study, found, runs, "Ranking features")]
 
 
-def _without(splits: Splits, fold: FoldParts, positions: list[int]) -> Refit:
+def _without(splits: Splits, fold: FoldParts, original: Original, positions: list[int]) -> Refit:
     training, validated = fold.train.sample, splits.validated.sample
     held = np.flatnonzero(fold.validation.units[validated.unit])
     x, held_x = training.x.copy(), validated.x[:, held]
     for n in positions:
         present = np.sort(x[n][~np.isnan(x[n])])
         x[n] = held_x[n] = present[len(present) // 2] if len(present) else np.nan
-    return Refit(replace(fold.train, listed=replace(training, x=x), source=fold.train), held, held_x)
+    return Refit(replace(fold.train, listed=replace(training, x=x), original=original), held, held_x)
 
 
 def _cost_increases(

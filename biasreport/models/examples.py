@@ -1,13 +1,14 @@
 """Rows as a family sees them: after the transform, as arrays or as a summary."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
 from biasreport.models.linear.design import Basis, Design
 from biasreport.models.linear.summary import Summary
+from biasreport.models.memo import cached_property
 from biasreport.models.pool import Part
 from biasreport.models.response import Response
 from biasreport.transforms.encoder import Column, Encoder, OfColumns
@@ -27,7 +28,7 @@ class Examples:
     response: Response
     gathers: bool  # whether the arrays hold as many rows as may be, or only the pool's small sample
     whole: "Examples | None" = None
-    source: "Examples | None" = None  # the same rows before some of their features were made constant
+    original: "Examples | None" = None  # the same rows before some of their features were made constant
 
     @property
     def count(self) -> int:
@@ -95,7 +96,7 @@ class Examples:
         if self.part.listed is not None or pool.is_in_memory:
             values = self.encoder.apply(function, self.part.sample.x)
             return values.min(axis=1), values.max(axis=1)
-        low, high = pool.remembered((self.encoder, function), partial(pool.run, task, _widest, "Finding ranges"))
+        low, high = pool.memo.get((self.encoder, function), partial(pool.run, task, _widest, "Finding ranges"))
         return low[units].min(axis=0), high[units].max(axis=0)
 
 

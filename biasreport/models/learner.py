@@ -181,8 +181,8 @@ class Learner:
             if transform is not self.transform:
                 encoder = lean = replace(encoder, transform=transform)
         examples = Examples(part, lean, encoder.columns, self.response, self._recipe.gathers_rows)
-        if part.source is not None:
-            return replace(examples, source=self._prepare(part.source)[0]), encoder
+        if part.original is not None:
+            return replace(examples, original=self._prepare(part.original.part)[0]), encoder
         prepared = examples, encoder
         if len(self._prepared) < MOST_REMEMBERED_FOLDS:
             self._prepared[part] = prepared

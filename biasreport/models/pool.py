@@ -4,9 +4,9 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from biasreport.data.rows.hashing import mixed
 from biasreport.models.linear.blocks import BlockSummaries, GrowingSummaries, summarise
 from biasreport.models.linear.design import Design
 from biasreport.models.linear.summary import Summary
+from biasreport.models.memo import Memo, cached_property
 
 R = TypeVar("R")
 
@@ -32,7 +33,7 @@ class Pool:
         self.sample, self.counts, self.weight_unit = sample, counts, weight_unit
         self._passes = None if len(sample) == counts.sum() else passes
         self._summaries: list[BlockSummaries] = []
-        self._remembered: dict[Hashable, Any] = {}
+        self.memo = Memo()
         self._locks: dict[Hashable, Lock] = defaultdict(Lock)
 
     @property
@@ -52,20 +53,13 @@ class Pool:
         """A pass over the rows. The task may also be given rows of other units."""
         return task(self.sample) if self._passes is None else self._passes.run(task, merge, doing)
 
-    def remembered(self, key: Hashable, compute: Callable[[], R]) -> R:
-        """Computes a value once, however many threads ask for it."""
-        with self._locks[key]:
-            if key not in self._remembered:
-                self._remembered[key] = compute()
-            return self._remembered[key]
-
     def gathered(self, most: int = MOST_GATHERED_ROWS) -> PlacedRows:
         """All its rows or, beyond a limit, a random share of them that is larger than the sample."""
         most = min(most, MOST_GATHERED_CELLS // len(self.sample.x))
         if self.is_in_memory or most <= len(self.sample):
             return self.sample
         task = partial(_thinned, self.counts > 0, most / self.counts.sum())
-        return self.remembered(("gathered", most), partial(self.run, task, operator.add, "Gathering rows"))
+        return self.memo.get(("gathered", most), partial(self.run, task, operator.add, "Gathering rows"))
 
     def summaries(self, design: Design) -> BlockSummaries:
         """Rows are read again only for a design that no remembered one starts with."""
@@ -107,7 +101,7 @@ class Part:
     listed: PlacedRows | None = None
     # The training set that this is a subset of. Scaling, knots and the like are learned from that.
     whole: "Part | None" = field(default=None, repr=False)
-    source: "Part | None" = field(default=None, repr=False)  # the same rows before some features were made constant
+    original: "Original | None" = field(default=None, repr=False)
 
     @cached_property
     def count(self) -> int:
@@ -142,3 +136,11 @@ class Part:
 
     def _own(self, rows: PlacedRows) -> PlacedRows:
         return rows.take(self.units[rows.unit]) if self.listed is None else self.listed
+
+
+@dataclass(frozen=True)
+class Original:
+    """A part as it was before some features were made constant, and what the fits without each of them share."""
+
+    part: Part
+    memo: Memo = field(default_factory=Memo)

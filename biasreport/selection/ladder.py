@@ -4,7 +4,7 @@ All steps get a first look on cheaper splits, and only those that may win, or ma
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -121,13 +121,17 @@ def _run_in_full(look: Climb, study: Study) -> Climb:
     was_a_sample = look.study.splits.pool is not study.splits.pool
     if was_a_sample:  # the passes that follow are the run's peak of memory
         look.study.splits.pool.forget_summaries()
-    full = replace(look, study=study, searches={})
+    under_way = {}
+    full = replace(look, study=study)
     for name, found in look.searches.items():
         if name in finalists:
             settings = found.learner.family.narrowed_to(found.selected.setting, found.grid)
             learner = study.learner(settings) if was_a_sample else found.learner.narrowed(settings)
-            full.searches[name] = _best_of(full, [learner])
-    return full
+            stage = partial(_best_of, full, [learner])
+            # Those that stream reuse each other's summaries, so their order would show in the last digits.
+            in_turn = learner.family.streams
+            under_way[name] = stage if in_turn else study.meanwhile(learner, found.selected.setting, stage)
+    return replace(full, searches={name: finished() for name, finished in under_way.items()})
 
 
 def _finalists(look: Climb) -> set[str]:

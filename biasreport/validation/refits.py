@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
-from biasreport.models.grid import Trial
+from biasreport.models.grid import Setting, Trial
+from biasreport.models.learner import Learner
 from biasreport.models.loss import loss
 from biasreport.models.pool import Part
 from biasreport.validation.blocks import block_cost
@@ -50,7 +51,8 @@ def _last_axis(found: Search) -> list[Trial]:
     if not found.grid.axes:
         return [found.selected]
     work, line = found.learner.family.work, found.grid.along(found.grid.axes[-1].key, found.selected.setting)
-    return [trial for trial in line if work(trial.setting) <= work(found.selected.setting)]
+    most = work(found.selected.setting)
+    return [trial for trial in line if work(trial.setting) <= most]
 
 
 def _quickest(found: Search) -> Search:
@@ -72,7 +74,8 @@ def original_cost(found: Search, held: np.ndarray) -> BlockCost:
 def refit_costs(study: Study, found: Search, runs: Sequence[Sequence[Refit]], doing: str) -> list[BlockCost]:
     """Gives the cost of each run of refits. A run chooses anew along the last axis, λ or rounds, which is cheap."""
     members, validated = heavy_members(found), found.splits.validated.sample
-    tasks = [(member, refit) for run in runs for member, _ in members for refit in run]
+    lines = [(member.learner, [trial.setting for trial in _last_axis(member)]) for member, _ in members]
+    tasks = [(learner, settings, refit) for run in runs for learner, settings in lines for refit in run]
     answers = iter(study.map_fits(found.learner, refit_work(found), partial(_errors, validated), tasks, doing))
     row_weights = found.splits.weights(validated)
     costs = []
@@ -88,8 +91,7 @@ def refit_costs(study: Study, found: Search, runs: Sequence[Sequence[Refit]], do
     return costs
 
 
-def _errors(validated: PlacedRows, task: tuple[Search, Refit]) -> np.ndarray:
+def _errors(validated: PlacedRows, task: tuple[Learner, list[Setting], Refit]) -> np.ndarray:
     """(settings, held rows)."""
-    found, refit = task
-    settings = [trial.setting for trial in _last_axis(found)]
-    return validated.y[refit.held] - found.learner.fit(refit.train, settings).pipeline.predict(refit.x)
+    learner, settings, refit = task
+    return validated.y[refit.held] - learner.fit(refit.train, settings).pipeline.predict(refit.x)

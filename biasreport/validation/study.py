@@ -13,6 +13,7 @@ from biasreport.models.blend import BlendFamily, Member
 from biasreport.models.catalog import family_for
 from biasreport.models.examples import Examples
 from biasreport.models.family import Family, Problem
+from biasreport.models.grid import Setting
 from biasreport.models.learner import Learner
 from biasreport.results.data import NEGLIGIBLE
 from biasreport.spec.experiment import Settings
@@ -140,6 +141,11 @@ class Study:
     ) -> list[R]:
         """Runs tasks that each take about this much work: on threads, where that pays."""
         return self.workers.fits(task, items, doing, work if learner.family.gains_from_threads else 0)
+
+    def meanwhile(self, learner: Learner, setting: Setting, stage: Callable[[], R]) -> Callable[[], R]:
+        """Starts a stage that fits about this setting, where that pays, and gives what waits for its answer."""
+        family = learner.family
+        return self.workers.meanwhile(stage, family.work(setting) if family.gains_from_threads else 0)
 
     def random(self, stream: RandomStream) -> np.random.Generator:
         """Random numbers from the spec's seed."""

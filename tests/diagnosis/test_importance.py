@@ -46,10 +46,14 @@ def test_a_chain_of_twins_is_one_set_though_its_ends_differ():
     assert [each.features for each in results.best.importance] == [list(chain), ["other"]]
 
 
-@pytest.mark.parametrize("penalty", [0, 30])
-def test_a_polynomial_loses_every_term_of_the_feature_and_nothing_else(penalty):
-    a, b, c, noise = np.random.default_rng(2).normal(5, 1, size=(4, 200))
-    data, experiment = {"a": a, "b": b, "c": c, "y": a * b + c**2 + noise}, {"degree": 2, "lambda": penalty}
+@pytest.mark.parametrize(
+    "rows, degree, penalty",
+    [(200, 2, 0), (200, 2, 30), (200, 8, 30), (60, 8, 30), (30, 8, 30)],
+    ids=["unpenalised", "few terms", "many terms", "more terms than rows", "also without it"],
+)
+def test_a_polynomial_loses_every_term_of_the_feature_and_nothing_else(rows, degree, penalty):
+    a, b, c, noise = np.random.default_rng(2).normal(5, 1, size=(4, rows))
+    data, experiment = {"a": a, "b": b, "c": c, "y": a * b + c**2 + noise}, {"degree": degree, "lambda": penalty}
     split = {"validation": {"folds": 5, "repeats": 1}}
     whole = run(data, experiment, split=split).best
     lost = {each.features[0]: each.cost_increase for each in whole.importance}

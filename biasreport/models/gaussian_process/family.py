@@ -39,6 +39,7 @@ MOST_CENTRES = 1000
 MOST_STORED_VALUES = 60_000  # centres × columns
 MOST_WORK = 2e10  # rows × centres²
 MAX_COORDINATES = 2000
+STRIP_ROWS = 128  # of a triangle, multiplied at once
 
 
 class GaussianProcessFamily(Family):
@@ -115,10 +116,11 @@ class GaussianProcessFamily(Family):
         centres = learned.metric.points(x)
         target_centre = float(np.average(training.y, weights=training.weight))
         root_weight = np.sqrt(training.weight / training.weight.mean())
-        gram, right = np.zeros_like(lower), np.zeros((len(centres), len(targets)))
+        whitening = scipy.linalg.lapack.dtrtri(lower, lower=True)[0]
+        gram, right = np.zeros(lower.shape), np.zeros((len(centres), len(targets)))
         for rows in in_batches(len(training.y), len(centres)):
             kernels = matern(distances(learned.metric.points(training.x[:, rows]), centres))
-            whitened = scipy.linalg.solve_triangular(lower, kernels.T, lower=True, check_finite=False)
+            whitened = _triangular_product(whitening, kernels.T)
             whitened *= root_weight[rows]
             gram += whitened @ whitened.T
             right += whitened @ ((targets[:, rows] - target_centre) * root_weight[rows]).T
@@ -149,3 +151,12 @@ def _centres(x: np.ndarray, learned: Hyperparameters) -> tuple[np.ndarray, np.nd
     tolerance = LEFT_OUT_VARIANCE * min(learned.noise, 1) + JITTER
     factor, pivots, rank, _ = scipy.linalg.lapack.dpstrf(matern(distances(points, points)).T, tolerance, lower=True)
     return x[:, pivots[:rank] - 1], np.asfortranarray(np.tril(factor[:rank, :rank]))
+
+
+def _triangular_product(lower: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """lower @ matrix, without the zeros. SciPy's would hold Python's lock, and so keep the other fits waiting."""
+    product = np.empty(matrix.shape)
+    for start in range(0, len(lower), STRIP_ROWS):
+        stop = start + STRIP_ROWS
+        np.matmul(lower[start:stop, :stop], matrix[:stop], out=product[start:stop])
+    return product

@@ -54,7 +54,7 @@ class BlockSummaries:
     def merge(self, units: np.ndarray | None, rows: int, weighted: bool) -> Summary:
         """The summary of these units, or of all, which have this many rows."""
         factor = self.weighted if weighted else self.unweighted
-        own = factor if units is None or units[self.unit].all() else factor[units[self.unit]]
+        own = factor if units is None or units[self.unit].all() else _flagged_rows(factor, units[self.unit])
         return Summary(own if isinstance(own, np.ndarray) else dense_factor(own), rows)
 
 
@@ -111,10 +111,17 @@ def _table_to_keep(design: Design, rows: PlacedRows) -> np.ndarray | SparseArray
     size = design.basis.size
     is_large = MANY_COLUMNS < size < len(rows) / 2
     if not is_large or not is_sparse(design.table(rows.take(slice(None, None, len(rows) // PROBED_ROWS)))):
-        return np.ascontiguousarray(design.table(rows))
+        return design.table(rows)
     step = CACHED_CELLS // size
     batches = (rows.take(slice(first, first + step)) for first in range(0, len(rows), step))
     return scipy.sparse.vstack([as_sparse(design.table(batch).T).T for batch in batches], format="csr")
+
+
+def _flagged_rows(table: np.ndarray | SparseArray, flags: np.ndarray) -> np.ndarray | SparseArray:
+    """A table that lies column by column in memory stays so, since turning it takes longer than a small fit."""
+    if isinstance(table, np.ndarray) and table.flags.f_contiguous:
+        return table.T.compress(flags, axis=1).T
+    return table[flags]
 
 
 def _weighted(table: np.ndarray | SparseArray, rows: PlacedRows, weight_unit: float) -> np.ndarray | SparseArray:

@@ -1,12 +1,14 @@
 """The quick way to a ridge path with many terms: the normal equations, for each λ at which they are safe."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
+from typing import Self
 
 import numpy as np
 import scipy
 
 from biasreport.models.linear.summary import BLOCK_SIZE
+from biasreport.models.memo import cached_property
 
 LARGEST_CONDITION = 1e9  # leaves θ seven digits, and a cost more
 MOST_FACTORISATIONS = 4  # for more λs, one tridiagonal reduction is quicker
@@ -16,12 +18,23 @@ SMALLEST_REDUCTION = 3
 class NormalSolver:
     """Solves (AᵀA + λ)θ = b. With fewer rows than terms, it works on the smaller AAᵀ."""
 
-    def __init__(self, design: np.ndarray, target: np.ndarray) -> None:
-        self._is_wide = len(design) < design.shape[1]
-        self._design = design if self._is_wide else None
-        self._gram = design @ design.T if self._is_wide else design.T @ design
-        self._right = target if self._is_wide else target @ design
-        self._factor = lru_cache(maxsize=1)(partial(ShiftedCholesky, self._gram))
+    def __init__(self, gram: np.ndarray, right: np.ndarray, wide_design: np.ndarray | None = None) -> None:
+        """Takes AᵀA and Aᵀy, or else AAᵀ, y and A."""
+        self._gram, self._right, self._design = gram, right, wide_design
+        self._factor = lru_cache(maxsize=1)(partial(ShiftedCholesky, gram))
+
+    @classmethod
+    def of(cls, design: np.ndarray, target: np.ndarray) -> Self:
+        """Takes A and y."""
+        if len(design) < design.shape[1]:
+            return cls(design @ design.T, target, design)
+        return cls(design.T @ design, target @ design)
+
+    def only(self, terms: np.ndarray) -> Self:
+        """The same for the terms that are flagged."""
+        if self._design is not None:
+            return self.of(self._design[:, terms], self._right)
+        return type(self)(self._gram[np.ix_(terms, terms)], self._right[terms])
 
     def path(self, lambdas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """θ = (AᵀA + λ)⁻¹Aᵀy as (terms, λ), and whether each can be trusted."""

@@ -4,11 +4,13 @@ So any matrix with the same FᵀF stands for those rows: summaries merge by stac
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 import scipy
+
+from biasreport.models.memo import cached_property
 
 SAFE_RCOND = 1e-8  # then a Gram matrix keeps eight digits of every sum of squares
 FEW_CELLS = 4000  # up to here, QR is as quick as Cholesky

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -185,12 +186,6 @@ class PolynomialFamily(Family):
 
     def prepare(self, training: Examples, degree: int) -> tuple[Summary, Scaling]:
         """The rows' summary up to a degree, and the scaling that their training set gives its terms."""
-        if training.source:  # its summary is at hand, and need only lose the terms of the constant columns
-            summary, scaling = self.prepare(training.source, degree)
-            terms, varies = scaling.basis.terms, np.ptp(training.x, axis=1) > 0
-            is_kept = terms.evaluate(varies[terms.column_of])
-            kept = Summary(summary.factor * np.append(is_kept, True), summary.rows)
-            return kept, replace(scaling, gain=scaling.gain * is_kept[1:])
         basis = self._basis.at(max(degree, 1))
         summary = training.summary(basis).compacted()
         if training.whole is None:
@@ -232,13 +227,17 @@ class PolynomialFamily(Family):
         return LinearPredictor([(each.ridge.scaling.basis, each.betas) for each in solutions])
 
     def _solve(self, training: Examples, settings: Sequence[Setting]) -> list[Solutions]:
+        runs, solver = grouped_by(settings, DEGREE, LAMBDA), self.solver_for(training)
+        ridges = self._ridges(training, tuple(runs))
+        return [solver.solve(ridge, lambdas) for ridge, lambdas in zip(ridges, runs.values(), strict=True)]
+
+    def _ridges(self, training: Examples, degrees: tuple[int, ...]) -> list[Ridge]:
         """A lower degree's summary is the first columns of the highest one's."""
-        runs = grouped_by(settings, DEGREE, LAMBDA)
-        summary, scaling = self.prepare(training, max(runs))
-        scalings = [scaling.at(degree) for degree in runs]
-        pairs = zip(scalings, runs.values(), strict=True)
-        solver = self.solver_for(training)
-        return [solver.solve(Ridge(summary.up_to(scaled.terms), scaled), lambdas) for scaled, lambdas in pairs]
+        if training.original and (original := training.part.original):
+            shared = original.memo.get((self, degrees), partial(self._ridges, training.original, degrees))
+            return [each.without(np.ptp(training.x, axis=1) == 0) for each in shared]
+        summary, scaling = self.prepare(training, max(degrees))
+        return [Ridge(summary.up_to(scaled.terms), scaled) for scaled in map(scaling.at, degrees)]
 
     def _fits(self, solutions: Sequence[Solutions]) -> Fits:
         iterations = [descent.iterations for each in solutions for descent in each.descents]

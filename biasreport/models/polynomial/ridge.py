@@ -1,15 +1,16 @@
 """Exact ridge fits from a summary: one factorisation gives every λ."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from biasreport.models.linear.normal import NormalSolver
 from biasreport.models.linear.summary import Summary
+from biasreport.models.memo import cached_property
 from biasreport.models.polynomial.lasso import elastic_net
 from biasreport.models.polynomial.scaling import Scaling
 from biasreport.models.polynomial.spectrum import Directions, Spectrum
+from biasreport.models.polynomial.terms import dense
 
 MANY_TERMS = 40  # above this, the normal equations are tried first
 
@@ -30,11 +31,13 @@ class RidgePath:
 class Ridge:
     """min (Σ w(θ₀ + Zθ − y)² + λ|θ|²) / 2m, with w of mean 1 and θ₀ free, or 0 without an intercept."""
 
-    def __init__(self, summary: Summary, scaling: Scaling) -> None:
-        self.summary, self.scaling, self.rows = summary, scaling, summary.rows
+    def __init__(self, summary: Summary, scaling: Scaling, original: "Ridge | None" = None) -> None:
+        """`original` has the same rows, and more of the terms."""
+        self.summary, self.scaling, self.rows, self._original = summary, scaling, summary.rows, original
         self._active = np.flatnonzero(scaling.gain)
         summary = summary.normalised
         self._factor = summary.factor
+        self._means: np.ndarray
         if scaling.intercept:
             self._means, deviations = summary.centred
             self._columns, self._target = deviations[:, :-1], deviations[:, -1]
@@ -42,13 +45,22 @@ class Ridge:
             self._columns = scaling.design(self._factor)[:, 1 + self._active]
             self._target = scaling.target(self._factor)
 
+    def without(self, is_constant: np.ndarray) -> "Ridge":
+        """The same as if the columns that are flagged were constant."""
+        terms = self.scaling.basis.terms
+        is_kept = terms.evaluate(~is_constant[terms.column_of])[1:]
+        return Ridge(self.summary, replace(self.scaling, gain=self.scaling.gain * is_kept), self)
+
     @cached_property
     def spectrum(self) -> Spectrum:
         """The careful solver."""
         scaling = self.scaling
         if scaling.intercept:
             to_columns = scaling.powers.matrix[:, self._active] * scaling.gain[self._active]
-            return Spectrum.of(self._columns, self._target, np.linalg.norm(self._factor[:, 1:-1], axis=0), to_columns)
+            columns = self._columns
+            if self._original:  # those of the lost terms must not count towards the rank
+                columns = columns * dense(to_columns).any(axis=1)
+            return Spectrum.of(columns, self._target, np.linalg.norm(self._factor[:, 1:-1], axis=0), to_columns)
         norms = np.abs(self._columns).max(0) * np.sqrt(len(self._columns))
         return Spectrum.of(self._columns, self._target, norms, np.eye(len(self._active)))
 
@@ -101,7 +113,9 @@ class Ridge:
 
     @cached_property
     def _normal(self) -> NormalSolver:
-        return NormalSolver(self._scaled_columns(), self._target)
+        if self._original:
+            return self._original._normal.only(np.isin(self._original._active, self._active))
+        return NormalSolver.of(self._scaled_columns(), self._target)
 
     def _on_columns(self, thetas: np.ndarray) -> np.ndarray:
         return self.scaling.lift(thetas)[1:] if self.scaling.intercept else thetas[1 + self._active]

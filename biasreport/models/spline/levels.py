@@ -29,7 +29,7 @@ class LevelSums:
         if len(part.sample) == part.count:
             return _sums(design, basis, pool.weight_unit, part.sample)
         task = partial(_sums_by_unit, design, basis, pool.weight_unit, pool.counts > 0)
-        by_unit = pool.remembered(examples.design(basis), partial(pool.run, task, _merged, "Summarising"))
+        by_unit = pool.memo.get(examples.design(basis), partial(pool.run, task, _merged, "Summarising"))
         return reduce(add, (sums for unit, sums in sorted(by_unit.items()) if part.units[unit]))
 
     def __add__(self, other: Self) -> Self:
