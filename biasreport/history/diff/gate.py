@@ -24,8 +24,13 @@ def _gate_of_parts(diff: PartedDiff, percent: float) -> Gate:
     if not gates:
         return Gate(passed=False, reason="The two versions cannot be compared: they have no part in common.")
     reason = f"Of {counted(len(gates), 'part')}, none is surely worse by over {_limit(percent)}."
-    gone = f" Parts that are gone: {listed(diff.parts_removed)}." if diff.parts_removed else ""
-    return Gate(passed=True, reason=reason + gone)
+    series = [f"{each} in {name}" for name, part in diff.parts.items() for each in part.series_removed]
+    return Gate(passed=True, reason=reason + _gone("Parts", diff.parts_removed) + _gone("Series", series))
+
+
+def _gone(what: str, names: list[str]) -> str:
+    """A sentence to add. They fail nothing, but the error no longer covers them."""
+    return f" {what} that are gone: {listed(names)}." if names else ""
 
 
 def _limit(percent: float) -> str:
@@ -42,8 +47,8 @@ def _gate_of_one(diff: Diff, percent: float) -> Gate:
     effects = {"the spec's change": of_spec, cause_of_data_effect(diff): of_data}
     judgements = [_judge(effect, cause, percent) for cause, effect in effects.items() if effect and effect.change]
     failures = [each for each in judgements if not each.passed]
-    reason = " ".join(each.reason for each in failures or judgements)
-    return Gate(passed=not failures, reason=reason or "The error is the same.")
+    reason = " ".join(each.reason for each in failures or judgements) or "The error is the same."
+    return Gate(passed=not failures, reason=reason + _gone("Series", diff.series_removed))
 
 
 def _judge(effect: Effect, cause: str, percent: float) -> Gate:

@@ -104,6 +104,7 @@ class Diff(Record):
     data_changes: list[str]
     row_changes: RowChanges | None = None
     shifted_columns: list[str]
+    series_removed: list[str]
     spec_changes: list[SpecChange]
     alarms: list[Alarm]
     best_experiment: OldAndNew

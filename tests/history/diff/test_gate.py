@@ -13,6 +13,7 @@ from workbench import Html, spec, table, write, write_spec
 import biasreport
 from biasreport.history.diff.effects.of_data import _chance_by_row, effect_of_data
 from biasreport.history.diff.effects.pairing import pair_rows
+from biasreport.history.diff.gate import gate
 from biasreport.history.diff.showing.content import diff_page
 from biasreport.history.diff.side import ListedRows, Side
 
@@ -184,6 +185,40 @@ def test_parts_are_one_report(cli):
     assert found.gate_failure(5) is None and found.parts_removed == ["C"] and found.parts["A"].identical
     history = Html(Path("site/spec/index.html").read_text(encoding="utf-8")).text
     assert "Worse (data)" in history and "parts added: C; data changed in: B" in history
+
+
+def shops(kept=lambda rows: rows["day"] >= 0, features=("shop", "item"), model=None, **keys):
+    """Two items in each of 25 shops, of which one is too small a share to count as a shift."""
+    day, shop, item = (each.ravel() for each in np.indices((30, 25, 2)))
+    y = 10 + shop % 5 + item + np.random.default_rng(0).normal(size=len(day))
+    rows = {"day": day, "shop": np.char.add("s", shop.astype(str)), "item": np.array(["tea", "jam"])[item], "y": y}
+    rows["till"] = 1 + 2 * shop + item
+    dataset = {"target": "y", "features": [*features]}
+    experiment = {"name": "fit", **({"degree": 1, "lambda": 0, "trend": 0} if model is None else model)}
+    written = {"dataset": dataset, "split": {"time": "day"}, "experiments": [experiment], **keys}
+    return biasreport.run(written, data=some(rows, kept(rows)))
+
+
+@pytest.mark.parametrize(
+    "kept, keys, gone",
+    [
+        (lambda rows: rows["shop"] != "s7", {}, "s7"),
+        (lambda rows: rows["shop"] != "s7", {"model": {"degree": 1, "lambda": 0}}, "s7"),
+        (lambda rows: rows["item"] != "jam", {}, "jam"),
+        (lambda rows: rows["till"] != 16, {}, "s7 / jam"),
+        (lambda rows: rows["till"] != 16, {"features": ["till"]}, "till 16"),
+        (lambda rows: rows["till"] != 16, {"features": ["shop"], "by": "item"}, "s7 in jam"),
+    ],
+)
+def test_a_series_that_is_gone_is_named(kept, keys, gone):
+    found = biasreport.diff(shops(**keys), shops(kept, **keys))
+    assert gate(found, 50).reason.endswith(f" Series that are gone: {gone}.") and found.gate_failure(50) is None
+    assert "series removed" in str(found)
+
+
+def test_a_window_that_moves_on_loses_no_series():
+    found = biasreport.diff(shops(lambda rows: rows["day"] < 25), shops(lambda rows: rows["day"] >= 5))
+    assert found.data_changed and found.series_removed == []
 
 
 def test_the_release_alone_is_no_change(cli, saved):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from biasreport.history.diff.changes.rows import Alignment, align, columns_that_differ, earlier_rows_differ
+from biasreport.history.diff.changes.series import removed_series
 from biasreport.history.diff.changes.shifts import shifts
 from biasreport.history.diff.records import RowChanges
 from biasreport.results import DataDescription, Results
@@ -23,6 +24,7 @@ class DataChanges:
     lines: list[str]
     rows: RowChanges | None = None
     shifted_columns: Sequence[str] = ()
+    series_removed: Sequence[str] = ()
 
 
 def data_changes(old: Results, new: Results) -> DataChanges:
@@ -46,10 +48,12 @@ def data_changes(old: Results, new: Results) -> DataChanges:
         lines += _edits_among_other_changes(before, after, alignment)
     if can_match_rows and before.rows.dropped != after.rows.dropped:
         lines.append(f"rows dropped for a gap: {before.rows.dropped:,} → {after.rows.dropped:,}")
+    if gone := removed_series(old, new):
+        lines.append(f"series removed: {listed(gone)}")
     steady = [name for name in unequal if name != new.spec["split"].get("time")]  # the time is meant to move on
     shifted = shifts(before, after, steady, _rows_changed(before, after, alignment))
     lines += _at_most(MOST_SHIFTS, [f"{name} shifted ({moves})" for name, moves in shifted.items()])
-    return DataChanges(lines, alignment.changes if alignment else None, list(shifted))
+    return DataChanges(lines, alignment.changes if alignment else None, list(shifted), gone)
 
 
 def may_differ(old: Results, new: Results) -> bool:
