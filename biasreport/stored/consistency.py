@@ -1,13 +1,15 @@
 """Whether the parts of stored results agree. An edited or merged file can have every field, and still be wrong."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from biasreport.errors import InputError
 from biasreport.formulas import parse
 from biasreport.models.catalog import load_pipeline
 from biasreport.models.equation.assembly import equation_of
+from biasreport.models.response import LINKS, Response, response_for, response_of
 from biasreport.results import DataDescription, Experiment, Feature, Model, Results, Spread, Transform
+from biasreport.results.families import StoredBlend, StoredFormula
 from biasreport.results.spec import ResolvedDataset
 from biasreport.spec.families import KEYS_OF
 from biasreport.stored.figures import broken_figures
@@ -66,15 +68,33 @@ def _of_experiment(experiment: Experiment, results: Results) -> Iterator[str]:
         yield f"the model of {experiment.name} cannot be used: {fault}"
     if experiment.selected.model != experiment.model.fit.family:
         yield f"the model of {experiment.name} is not of the selected family"
+    if len({each.scale for each in _stated_responses(experiment.model, results.settings(experiment.name))}) > 1:
+        yield f"the model of {experiment.name} has lost its link or its target's logarithm, or has gained one"
     for field in broken_figures(dataset, experiment):
         yield f"the {field} of {experiment.name} cannot be drawn"
     try:
-        equation_of(results, experiment)
+        equation_of(results, experiment)  # only its family knows which coefficients a model must have
     except ValueError:
         yield f"the coefficients of {experiment.name} are not those of its model"
     losses = experiment.losses
     if losses and (len(losses.sums) != len(losses.weights) or min(losses.weights, default=0) <= 0):
         yield f"the validation losses of {experiment.name} do not fit their weights"
+
+
+def _stated_responses(model: Model, settings: Mapping[str, object]) -> Iterator[Response]:
+    """Wherever the results say on what scale the target was fitted. A key that is lost gets its default silently."""
+    own, fit = response_of(model.transform), model.fit
+    yield own
+    if isinstance(fit, StoredFormula):
+        yield response_for(None, is_logged=fit.logged)
+    if isinstance(fit, StoredBlend):
+        yield response_for(fit.link, is_logged=fit.logged)
+    if not own.is_identity:  # or else each member may have a scale of its own
+        yield from (response_of(member.transform) for member in model.members)
+    if settings["model"] == fit.family and not model.members:  # a ladder may settle on another scale than was asked
+        yield from (response for link, response in LINKS.items() if settings.get("link") == link)
+        if settings.get("log_target") is True:
+            yield response_for(None, is_logged=True)
 
 
 def _is_impossible(feature: Feature) -> bool:
@@ -98,6 +118,8 @@ def _fault_of_transform(transform: Transform, dataset: DataDescription) -> str |
         return "it has no feature, or has one twice"
     if transform.smearing is not None and transform.smearing <= 0:
         return "its way back from the target's logarithm is impossible"
+    if transform.ceiling is not None and transform.link != "log":
+        return "it has lost its link"
     return None
 
 

@@ -1,6 +1,8 @@
 """Saved results that are newer, cut short, or valid JSON whose parts disagree."""
 
 import json
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -176,6 +178,52 @@ def test_a_damaged_model_gives_one_error(cli, of_every_family, family, path, val
     edit = changed(f"experiments.0.model.{path}", value).values[0]
     bad = write("bad.json", edit(json.loads(of_every_family[family])))
     assert "bad.json is damaged" in cli("predict", bad, "data.csv", code=2).err
+
+
+def without(results, *paths):
+    """The results in a file, less these keys of the experiment's model."""
+    fields = json.loads(results)
+    for path in paths:
+        *steps, last = [int(step) if step.isdecimal() else step for step in path.split(".")]
+        del reduce(getitem, steps, fields["experiments"][0]["model"])[last]
+    return write("bad.json", json.dumps(fields))
+
+
+@pytest.fixture(scope="module")
+def under_a_link():
+    """Results for small counts, as JSON text. `auto` takes the log link by itself."""
+    data = rows_of(0, 150)
+    data["y"] = np.random.default_rng(0).poisson(np.exp(1.5 * data["a"] - 3))
+    one_column = {"features": "a", "model": "auto"}
+    experiments = {"blend": {"model": "blend"}, "line": {"degree": 1, "link": "log"}, "auto": one_column}
+    return {name: run(data, experiment).model_dump_json() for name, experiment in experiments.items()}
+
+
+@pytest.mark.parametrize(
+    "name, path",
+    [
+        ("blend", "fit.link"),
+        ("blend", "transform.link"),
+        ("blend", "fit.members.0.transform.link"),
+        ("line", "transform.link"),
+    ],
+)
+def test_a_lost_link_gives_one_error(cli, under_a_link, name, path):
+    whole = write("whole.json", under_a_link[name])
+    assert "has lost its link" in cli("diff", whole, without(under_a_link[name], path), code=2).err
+
+
+@pytest.mark.parametrize(
+    "family, path",
+    [*((family, "transform.smearing") for family in EXPERIMENT_OF), ("blend", "fit.logged"), ("formula", "fit.logged")],
+)
+def test_a_lost_logarithm_gives_one_error(cli, of_every_family, family, path):
+    assert "its target's logarithm" in cli("predict", without(of_every_family[family], path), "data.csv", code=2).err
+
+
+def test_a_lost_link_that_nothing_else_records_is_a_difference(under_a_link):
+    whole = write("whole.json", under_a_link["auto"])
+    assert not biasreport.diff(whole, without(under_a_link["auto"], "transform.link")).identical
 
 
 def places_in(value):

@@ -33,6 +33,7 @@ from biasreport.history.diff.records import (
 from biasreport.history.diff.rerun import Rerun, Rerunner, would_be_the_same_run
 from biasreport.history.diff.side import Side
 from biasreport.history.versions.version import Version
+from biasreport.models.response import response_of
 from biasreport.report import words
 from biasreport.results import AnyResults, Experiment, Finding, Number, Results, failed_parts, parts_of
 from biasreport.text import listed
@@ -223,6 +224,8 @@ class _Comparer:
 def _same_outcome(old: Experiment, new: Experiment, negligible: float) -> bool:
     before, after = old.selected, new.selected
     if (before.model, before.setting.keys(), old.verdict) != (after.model, after.setting.keys(), new.verdict):
+        return False
+    if response_of(old.model.transform).scale != response_of(new.model.transform).scale:
         return False
     costs = ("train_cost", "validation_cost", "test_cost")
     return (
