@@ -1,12 +1,12 @@
-"""One spec's part of `biasreport run`."""
+"""What `biasreport run` does for each spec: runs it, writes its report, and prints a summary."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from biasreport.cli.terminal import BAD_INPUT, FAILED, complain, progress_bar, say
+from biasreport.data.readers import find_files
 from biasreport.errors import InputError
-from biasreport.history.versions.inputs import input_files
 from biasreport.report import FORMATS
 from biasreport.report.commands import set_options
 from biasreport.report.folder import report_files, write_report
@@ -15,7 +15,7 @@ from biasreport.report.templating.own import open_templates
 from biasreport.report.terminal import as_text
 from biasreport.results import AnyResults, failures_of
 from biasreport.runner import run_spec
-from biasreport.spec.loader import load_spec
+from biasreport.spec.loader import LoadedSpec, load_spec
 from biasreport.workers import open_workers
 
 
@@ -65,6 +65,17 @@ class Job:
         if tuple(self.formats) != FORMATS:
             command += ["--format", ",".join(self.formats)]
         return as_text(summary_of(results, command=command))
+
+
+def input_files(loaded: LoadedSpec) -> list[Path]:
+    """The spec's file and its data. A path that matches nothing stands for itself; a run reports it."""
+    files = [loaded.path] if loaded.path else []
+    for pattern in loaded.data_patterns:
+        try:
+            files += find_files(loaded.folder, pattern)
+        except InputError:
+            files.append(loaded.folder / pattern)
+    return files
 
 
 def _open_in_browser(report: Path) -> None:

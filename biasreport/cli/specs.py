@@ -1,5 +1,6 @@
 """Commands that take or make a spec."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -127,8 +128,6 @@ def _described(dataset: "Dataset", subject: str) -> Iterator[str]:
 @reading_option
 def init(data: str, target: str | None, output: Path | None, calibration: bool, overrides: tuple[str, ...]) -> None:
     """Write a commented spec for a data file. Never overwrites."""
-    import re
-
     from biasreport.cli.starter import write_starter
     from biasreport.report.commands import command_line
     from biasreport.spec.loader import load_reading

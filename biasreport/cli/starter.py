@@ -62,6 +62,10 @@ class Starter:
         )
         environment.filters |= {"yaml": inline, "comment": one_line, "in_formula": written_name}
         features = checked.dataset.default_features if checked else []
+        if self.is_timed and self.date:
+            features = [*features, self.date]
+        elif len(features) > MOST_LISTED:
+            features = []
         columns = [(name, self._role(name, checked)) for name in self.kinds] if checked else []
         return environment.get_template("starter.yaml.j2").render(
             name=self.path.stem,
@@ -72,7 +76,7 @@ class Starter:
             given=self.given,
             has_split=self.has_split,
             is_calibration=self.is_calibration,
-            features=[*features, self.date] if self.is_timed else features if len(features) <= MOST_LISTED else [],
+            features=features,
             date=self.date or "date",
             is_timed=self.is_timed,
         )

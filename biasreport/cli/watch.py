@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from biasreport.cli.job import Job
+from biasreport.cli.job import Job, input_files
 from biasreport.cli.terminal import say
 from biasreport.errors import InputError
 from biasreport.history.diff.compare import compare
 from biasreport.history.diff.showing.content import diff_page
-from biasreport.history.versions.inputs import input_files
 from biasreport.history.versions.version import Version
 from biasreport.report.terminal import as_text
 from biasreport.spec.loader import load_spec
