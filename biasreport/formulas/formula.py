@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biasreport.errors import InputError
+from biasreport.formulas.building import rewritten
 from biasreport.formulas.operations import OPERATIONS
 from biasreport.formulas.tree import Expression, Number, Operation, Quoted, Variable, walk
 
@@ -35,7 +36,8 @@ class Formula:
 
     def substituted(self, substitute: Callable[[Variable | Quoted], Expression]) -> "Formula":
         """Replaces each of its names and quoted texts by what `substitute` gives for it."""
-        return replace(self, tree=_substituted(self.tree, substitute))
+        tree = rewritten(self.tree, lambda part: substitute(part) if isinstance(part, Variable | Quoted) else None)
+        return replace(self, tree=tree)
 
 
 def _value(expression: Expression, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -48,9 +50,3 @@ def _value(expression: Expression, inputs: Mapping[str, np.ndarray]) -> np.ndarr
             return OPERATIONS[name](*(_value(operand, inputs) for operand in operands))
         case Quoted(text, column):
             raise InputError(f"{column} is a number here, so it cannot be compared with the text {text!r}")
-
-
-def _substituted(expression: Expression, substitute: Callable[[Variable | Quoted], Expression]) -> Expression:
-    if isinstance(expression, Operation):
-        return Operation(expression.name, tuple(_substituted(each, substitute) for each in expression.operands))
-    return expression if isinstance(expression, Number) else substitute(expression)

@@ -115,9 +115,9 @@ class _TreeBuilder:
             case ast.UnaryOp(operator, operand):
                 return Operation(_OPERATORS[type(operator)], (self.build(operand, depth + 1),))
             case ast.BinOp(left, operator, right):
-                return self._in_turn(_OPERATORS[type(operator)], [left, right], depth)
+                return self._chain(_OPERATORS[type(operator)], [left, right], depth)
             case ast.BoolOp(operator, operands):
-                return self._in_turn(_OPERATORS[type(operator)], operands, depth)
+                return self._chain(_OPERATORS[type(operator)], operands, depth)
             case ast.Compare():
                 return self._comparisons(node, depth)
             case ast.Call(ast.Name(), _, []):
@@ -139,7 +139,8 @@ class _TreeBuilder:
             raise self._error(node, "this number is too large. Use one under 1e308")
         return Number(float(token.text))
 
-    def _in_turn(self, name: str, nodes: Sequence[ast.expr], depth: int) -> Expression:
+    def _chain(self, name: str, nodes: Sequence[ast.expr], depth: int) -> Expression:
+        """`a and b and c` nests as `(a and b) and c`, so each further operand adds a level."""
         operands = [self.build(node, depth + len(nodes) - 1) for node in nodes]
         return chained(name, operands)
 
@@ -175,7 +176,7 @@ class _TreeBuilder:
         if name in EXTREMES:
             if len(node.args) < 2:
                 raise self._error(node, f"{name} takes two values or more, as in {name}(x, 0)")
-            return self._in_turn(name, node.args, depth)
+            return self._chain(name, node.args, depth)
         if len(node.args) != 1:
             raise self._error(node, f"{name} takes one value, as in {name}(x)")
         return Operation(name, (self.build(node.args[0], depth + 1),))

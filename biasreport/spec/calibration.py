@@ -29,9 +29,9 @@ class CalibrationSpec(Section):
     alpha: Annotated[Real, Field(gt=0, lt=0.5)] = Field(
         default=0.05, description="The chance of error behind the decision, detection and quantification limits."
     )
-    samples: Annotated[
-        SamplesSpec | None, BeforeValidator(shorthand("path"), json_schema_input_type=str | SamplesSpec | None)
-    ] = Field(default=None, description="Unknowns to put into the report, as `invert` prints them.")
+    samples: Annotated[SamplesSpec | None, shorthand("path", str | SamplesSpec | None)] = Field(
+        default=None, description="Unknowns to put into the report, as `invert` prints them."
+    )
 
 
 def _as_section(given: Any) -> Any:
@@ -45,11 +45,6 @@ def _as_section(given: Any) -> Any:
 CalibrationKey = Annotated[
     CalibrationSpec | None, BeforeValidator(_as_section, json_schema_input_type=bool | CalibrationSpec | None)
 ]
-
-
-def asks_for_calibration(spec: Mapping[str, Any]) -> bool:
-    """Of a spec that is not yet validated."""
-    return spec.get("calibration") not in (None, False)
 
 
 def defaults_for_standards(own: Mapping[str, Any], defaults: Mapping[str, Any]) -> Mapping[str, Any]:

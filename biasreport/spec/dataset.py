@@ -35,6 +35,7 @@ def _without_required_keys(schema: dict[str, Any]) -> None:
 
 
 Line = Annotated[int | str, BeforeValidator(_line)]
+LineList = Annotated[tuple[Line, ...], BeforeValidator(as_list, json_schema_input_type=list[Line] | Line)]
 
 
 class DatasetSpec(Reading):
@@ -64,9 +65,7 @@ class DatasetSpec(Reading):
     where: FormulaText | None = Field(
         default=None, description="A formula that is true on the rows to use, such as year >= 2000."
     )
-    exclude_lines: Annotated[tuple[Line, ...], BeforeValidator(as_list, json_schema_input_type=list[Line] | Line)] = (
-        Field(default=(), description="Lines of the file to leave out, as findings name them.")
-    )
+    exclude_lines: LineList = Field(default=(), description="Lines of the file to leave out, as findings name them.")
     gaps: Literal["auto", "fill", "drop"] = Field(
         default="auto",
         description="Whether to fill the gaps in features, or drop their rows. auto drops them if that loses at most "

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from biasreport.formulas import parse
 from biasreport.spec.curves import formula_problems
@@ -68,9 +68,9 @@ class CommonKeys(Section):
         description="min takes the lowest validation cost; one_se the simplest model within one standard error of it; "
         "significance the highest degree whose term is significant at 1% or, under auto, a calibration's curve.",
     )
-    learning_curve: Annotated[
-        LearningCurve, BeforeValidator(shorthand("order"), json_schema_input_type=Order | LearningCurve)
-    ] = Field(default_factory=LearningCurve, description="How the learning curve picks its rows.")
+    learning_curve: Annotated[LearningCurve, shorthand("order", Order | LearningCurve)] = Field(
+        default_factory=LearningCurve, description="How the learning curve picks its rows."
+    )
 
 
 class Settings(EveryFamilysKeys, TimeKeys, CommonKeys):

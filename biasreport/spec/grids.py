@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from biasreport.spec.values import Real, Section, Whole, as_list
 
 MAX_DEGREE = 30
-MAX_LAMBDAS = 1000
+MAX_AXIS_VALUES = 1000
 LAMBDAS_IN_A_RANGE = 25  # unless it says otherwise
 LAMBDA_DIGITS = 14  # so that a range passes through 0.1, and not 0.10000000000000002
 
@@ -72,8 +72,8 @@ def _lambda_range(value: dict[str, Any]) -> list[float]:
     count = value.get("count", LAMBDAS_IN_A_RANGE)
     if start == 0:
         raise ValueError("a log-spaced range cannot start at 0. Start at 1e-6, or list the values")
-    if type(count) is not int or not 2 <= count <= MAX_LAMBDAS:
-        raise ValueError(f"`count` must be a whole number from 2 up to the limit of {MAX_LAMBDAS}")
+    if type(count) is not int or not 2 <= count <= MAX_AXIS_VALUES:
+        raise ValueError(f"`count` must be a whole number from 2 up to the limit of {MAX_AXIS_VALUES}")
     low, high = math.log10(start), math.log10(end)
     exponents = (low + (high - low) * i / (count - 1) for i in range(count))
     return [float(f"{10**exponent:.{LAMBDA_DIGITS}g}") for exponent in exponents]
@@ -84,8 +84,8 @@ def _grid(read: Callable[[Any], Any], expand: Callable[[dict[str, Any]], list[An
         if isinstance(value, str) and value.lower() == "auto":
             return "auto"
         values = expand(value) if isinstance(value, dict) else as_list(value)
-        if not 1 <= len(values) <= MAX_LAMBDAS:
-            raise ValueError(f"list from 1 value up to the limit of {MAX_LAMBDAS}")
+        if not 1 <= len(values) <= MAX_AXIS_VALUES:
+            raise ValueError(f"list from 1 value up to the limit of {MAX_AXIS_VALUES}")
         return tuple(sorted({read(item) for item in values}))
 
     return grid

@@ -93,8 +93,8 @@ class LoadedSpec:
     @property
     def data_patterns(self) -> list[str]:
         """Each path or glob of data that it names."""
-        parts = (self.spec.split.validation, self.spec.split.test)
-        patterns = [self.spec.dataset.path, *(part.path for part in parts if isinstance(part, FromFile))]
+        held_out = (self.spec.split.validation, self.spec.split.test)
+        patterns = [self.spec.dataset.path, *(each.path for each in held_out if isinstance(each, FromFile))]
         if self.spec.calibration and self.spec.calibration.samples:
             patterns.append(self.spec.calibration.samples.path)
         return [pattern for pattern in patterns if pattern]

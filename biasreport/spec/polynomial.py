@@ -89,17 +89,13 @@ class PolynomialKeys(PenaltyKeys):
         default=0,
         description="The lasso's share of the penalty: 0 is ridge, 1 is the lasso, and between is the elastic net.",
     )
-    normalization: Annotated[
-        Normalization, BeforeValidator(shorthand("method"), json_schema_input_type=Scaler | Normalization)
-    ] = Field(
+    normalization: Annotated[Normalization, shorthand("method", Scaler | Normalization)] = Field(
         default_factory=Normalization,
         description="How terms are scaled before the penalty applies: zscore, minmax or none.",
     )
-    optimizer: Annotated[Optimizer, BeforeValidator(shorthand("method"), json_schema_input_type=Method | Optimizer)] = (
-        Field(
-            default_factory=Optimizer,
-            description="How the objective is minimised: exact, tnc, lbfgs, bfgs, cg, gd, or a mapping with settings.",
-        )
+    optimizer: Annotated[Optimizer, shorthand("method", Method | Optimizer)] = Field(
+        default_factory=Optimizer,
+        description="How the objective is minimised: exact, tnc, lbfgs, bfgs, cg, gd, or a mapping with settings.",
     )
     intercept: Flag = Field(default=True, description="false forces the curve through the origin.")
     interactions: Flag = Field(

@@ -1,10 +1,10 @@
-"""The schema of a whole spec. A docstring under a key is the description that editors show."""
+"""The schema of a whole spec. A field's description is what editors show for its key."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from biasreport.spec.calibration import CalibrationKey, asks_for_calibration, defaults_for_standards
+from biasreport.spec.calibration import CalibrationKey, defaults_for_standards
 from biasreport.spec.dataset import DatasetSpec
 from biasreport.spec.experiment import ExperimentSpec, Settings, with_defaults
 from biasreport.spec.split import Split
@@ -166,9 +166,10 @@ class Spec(Section):
             return given
         defaults = given.get("defaults", {})
         experiments = given.get("experiments", [{"name": ONLY_EXPERIMENT}])
+        is_calibration = given.get("calibration") not in (None, False)
 
         def completed(own: dict[str, Any]) -> dict[str, Any]:
-            suited = defaults_for_standards(own, defaults) if asks_for_calibration(given) else defaults
+            suited = defaults_for_standards(own, defaults) if is_calibration else defaults
             return with_defaults(own, suited)
 
         if isinstance(defaults, dict) and isinstance(experiments, list | tuple):

@@ -20,7 +20,6 @@ class Folds(Section):
     repeats: Annotated[Whole, Field(ge=1, le=MAX_REPEATS)] = Field(
         default=1, description="How many times the rows are dealt into folds afresh."
     )
-
     last: Annotated[Real, Field(gt=0, lt=1)] | None = Field(
         default=None, description="Under `time`: the folds score only this last share of the rows before the test set."
     )

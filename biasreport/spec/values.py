@@ -1,7 +1,6 @@
 """The building blocks of the schema: sections, texts, numbers and their short forms."""
 
 import os
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
@@ -47,6 +46,10 @@ def as_list(value: Any) -> Any:
 Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list, json_schema_input_type=list[Text] | Text)]
 
 
-def shorthand(key: str) -> Callable[[Any], Any]:
-    """Lets `word` stand for `{key: word}`."""
-    return lambda value: {key: value} if isinstance(value, str) else value
+def shorthand(key: str, forms: Any) -> BeforeValidator:
+    """Lets `word` stand for `{key: word}`. `forms` are the types that an editor should accept."""
+
+    def long_form(value: Any) -> Any:
+        return {key: value} if isinstance(value, str) else value
+
+    return BeforeValidator(long_form, json_schema_input_type=forms)
