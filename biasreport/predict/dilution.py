@@ -18,19 +18,19 @@ _REMEDY = "Write 10, 1:10 or 1/10 for tenfold, and 1 for none. A spreadsheet tak
 
 @dataclass(frozen=True)
 class DilutionColumn:
-    """The column of one file that holds them."""
+    """The column of dilution factors in one file."""
 
     file: NewRows
     name: str
 
     def factors(self, batch: list[pa.Array]) -> np.ndarray:
-        """NaN where a cell holds none."""
+        """Each row's factor, or NaN where its cell holds none."""
         written, index = cells.distinct(batch[self.file.table.positions[self.name]])
         decimal = self.file.formats[self.name].decimal
-        return np.array([read_factor(text or "", decimal) for text in written.to_pylist()])[index]
+        return np.array([_read_factor(text or "", decimal) for text in written.to_pylist()])[index]
 
     def refuse_unreadable(self, target: str) -> None:
-        """Every reading needs one, since a gap may as well mean the factor of the row above as none."""
+        """Every reading needs a factor, since a gap may as well mean the factor of the row above as none."""
         table = self.file.table
         for chunk, start, batch in placed_batches(table):
             is_read = ~np.isnan(self.file.read(batch).columns[target])
@@ -41,7 +41,7 @@ class DilutionColumn:
                 raise InputError(f"{place}: {text!r:.40} is no dilution. {_REMEDY}.")
 
 
-def read_factor(text: str, decimal: str) -> float:
+def _read_factor(text: str, decimal: str) -> float:
     """Reads 10, 10x, 1:10 and 1/10 as ten. NaN if the text is none of those, or not above 0."""
     found = _RATIO.fullmatch(text.strip())
     if found is None:

@@ -31,22 +31,22 @@ def with_samples(results: AnyResults, samples: SamplesSpec, paths: Sequence[Path
     try:
         tables = open_files(results, paths, reading, wanted[:1])
         if not isinstance(results, PartedResults):
-            return _filed(results, tables, samples, reading)
+            return _with_samples_of(results, tables, samples, reading)
         known = {results.part_keys[name].levels for name in results.parts}
         cut = cut_into_parts(tables, results.by, reading, known)
         parts = dict(results.parts)
         for name, part in results.parts.items():
             if own := cut.get(results.part_keys[name].levels):
                 with in_part(name):
-                    parts[name] = _filed(part, own.tables, samples, reading)
+                    parts[name] = _with_samples_of(part, own.tables, samples, reading)
         lacking = cut[None].rows if None in cut else 0
         return results.model_copy(update={"parts": parts, "samples_without_part": lacking})
     except InputError as error:
         raise InputError(str(error).replace("`dataset.", "`calibration.samples."), KEY) from None
 
 
-def _filed(results: Results, tables: list[Table], samples: SamplesSpec, reading: DatasetSpec) -> Results:
-    def filed(experiment: Experiment) -> Experiment:
+def _with_samples_of(results: Results, tables: list[Table], samples: SamplesSpec, reading: DatasetSpec) -> Results:
+    def with_lines(experiment: Experiment) -> Experiment:
         assert experiment.calibration
         if experiment.calibration.target_is_known:
             raise InputError("the standards are values of the target. For samples, make their known value the feature")
@@ -54,13 +54,13 @@ def _filed(results: Results, tables: list[Table], samples: SamplesSpec, reading:
         calibration = experiment.calibration.model_copy(update={"samples": lines, "sample_notes": notes})
         return experiment.model_copy(update={"calibration": calibration})
 
-    return results.model_copy(update={"experiments": [filed(each) for each in results.experiments]})
+    return results.model_copy(update={"experiments": [with_lines(each) for each in results.experiments]})
 
 
 def _inverted(
     results: Results, experiment: str, tables: list[Table], samples: SamplesSpec, reading: DatasetSpec
 ) -> tuple[list[SampleLine], list[str]]:
-    """The lines and the notes. A flat curve has only a note."""
+    """What `invert` prints for one experiment: its lines and its notes. A flat curve has only a note."""
     try:
         task = Inversion(results, experiment, LEVEL, samples.by, samples.dilution)
     except InputError as error:

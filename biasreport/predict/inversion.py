@@ -22,7 +22,7 @@ from biasreport.predict.dilution import DilutionColumn
 from biasreport.predict.estimates import Estimates, Readings
 from biasreport.predict.samples import Aliquots, first_mixed, gathered, is_unnamed, sample_names, samples_of
 from biasreport.predict.task import COUNT, FLAG, NUMBER, TEXT, Answers, ModelTask, flag_cells, number_cells, text_cells
-from biasreport.results import Results
+from biasreport.results import Experiment, Results
 from biasreport.spec.dataset import DatasetSpec
 from biasreport.text import counted, listed
 
@@ -42,7 +42,7 @@ class Inversion(ModelTask):
     """Estimates the feature behind each reading, or behind each sample's readings."""
 
     def __init__(
-        self, results: Results, experiment: str | None, level: float, by: str | None, dilution: str | None = None
+        self, results: Results, experiment: str | None, level: float, by: str | None, dilution: str | None
     ) -> None:
         super().__init__(results, experiment, level)
         self._by, self._dilution = by, dilution
@@ -54,12 +54,7 @@ class Inversion(ModelTask):
         calibration = self.experiment.calibration
         weighted = [(each.value, each.weight) for each in calibration.standards if each.weight] if calibration else []
         self._standards = StandardWeights(*np.array(weighted).T) if weighted else None
-        self._limits: dict[str, float] = {}  # for one reading
-        if calibration and not calibration.has_negative_standards:
-            limits = {"decision": calibration.decision_limit, "quantification": calibration.quantification_limit}
-            if any(each.code == "limit_out_of_range" for each in self.experiment.findings):
-                limits = {name: np.inf if limit is None else limit for name, limit in limits.items()}  # never reached
-            self._limits = {name: limit for name, limit in limits.items() if limit is not None}
+        self._limits = _stored_limits(self.experiment)
         self._limits_for = cache(self._find_limits)
         self._aliquots: Aliquots | None = None
 
@@ -143,32 +138,35 @@ class Inversion(ModelTask):
         return DilutionColumn(file, find_column(file.table, self._dilution)).factors(batch)
 
     def _gather(self) -> Aliquots | None:
-        """Refuses a sample whose rows may belong to another curve."""
-        telling = self._columns_of_where(self.files[0].table)
-        aliquots = gathered(self._aliquots_in(file, batch, telling) for file in self.files for batch in file.batches())
+        """Sums the readings by sample. Refuses a sample whose rows may belong to another curve."""
+        where_columns = self._columns_of_where(self.files[0].table)
+        aliquots = gathered(
+            self._aliquots_in(file, batch, where_columns) for file in self.files for batch in file.batches()
+        )
         if aliquots and (mixed := first_mixed(aliquots)):
             sample, column = mixed
             raise InputError(
-                f"The readings of the sample {sample} differ in {telling[column]}, by which the spec's `where` picked "
-                "this curve's standards. Keep those that belong to it with --set dataset.where=FORMULA."
+                f"The readings of the sample {sample} differ in {where_columns[column]}, by which the spec's `where` "
+                "picked this curve's standards. Keep those that belong to it with --set dataset.where=FORMULA."
             )
         return aliquots
 
     def _columns_of_where(self, table: Table) -> list[str]:
-        """Those that the spec's `where` names and the table has, but for the readings and their dilutions."""
+        """The table's columns that the spec's `where` names, but for the readings and their dilutions."""
         where = self.results.spec["dataset"].get("where")
         named = source_columns(parse(where).names, self.derive) if where else []
         varying = {n for name in [*self.source_columns, self._dilution] if name for n in table.matching(name)}
         return [table.columns[n] for name in named for n in table.matching(name) if n not in varying]
 
-    def _aliquots_in(self, file: NewRows, batch: list[pa.Array], telling: list[str]) -> Aliquots:
+    def _aliquots_in(self, file: NewRows, batch: list[pa.Array], where_columns: list[str]) -> Aliquots:
         column = dict(zip(file.table.columns, batch, strict=True))
         names, readings = sample_names(column[self.copied_columns[0]]), self._readings(file, batch)
         unnamed = is_unnamed(names)
         self.counts["unnamed"] += int(np.sum(unnamed & ~np.isnan(readings.value)))
         readings = readings._replace(value=np.where(unnamed, np.nan, readings.value))
         factors = self._factors(file, batch)
-        keys = np.array([factors, *(cells.levels(column[name], file.formats[name])[0].values for name in telling)])
+        levels = [cells.levels(column[name], file.formats[name])[0].values for name in where_columns]
+        keys = np.array([factors, *levels])
         return Aliquots.of(names, keys, readings, self._estimate(readings).diluted(factors))
 
     def _of_samples(self, aliquots: Aliquots) -> Answers:
@@ -204,7 +202,7 @@ class Inversion(ModelTask):
         return Estimates(readings.value, readings.averaged, x, side, is_ambiguous, lacks_weight, x, noise, curve)
 
     def _weight(self, readings: Readings, x: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
-        """A formula is worked out at the estimate. Also flags the readings that have none of their own."""
+        """Each reading's weight, and flags for those that lack their own. A formula is worked out at the estimate."""
         if self.weights is None:
             return None, np.zeros(len(x), bool)
         weight = readings.weight
@@ -215,7 +213,7 @@ class Inversion(ModelTask):
 
     @np.errstate(all="ignore")
     def _cells(self, estimates: Estimates) -> list[pa.Array]:
-        """Also counts the answers that need a note."""
+        """Gives the columns of the answer, and counts the rows that need a note."""
         known, is_read = ~np.isnan(estimates.value), ~np.isnan(estimates.reading)
         self.counts["gap"] += int(np.sum(~is_read))
         self.counts["twice"] += int(estimates.is_ambiguous.sum())
@@ -235,7 +233,7 @@ class Inversion(ModelTask):
         return [*columns, text_cells(SIDES).take(sides)]
 
     def _find_limits(self, readings: int) -> dict[str, float]:
-        """Those for one reading are stored, and stand in where a private report lacks the standards' weights."""
+        """The limits for a mean of so many readings. The stored ones stand in where a private report lacks weights."""
         calibration = self.experiment.calibration
         if calibration is None or readings == 1:
             return self._limits
@@ -244,3 +242,14 @@ class Inversion(ModelTask):
         )
         limits = finder.limits(readings)
         return limits._asdict() if limits else self._limits
+
+
+def _stored_limits(experiment: Experiment) -> dict[str, float]:
+    """A calibration's limits for one reading, by name. One that the curve never reaches is infinite."""
+    calibration = experiment.calibration
+    if calibration is None or calibration.has_negative_standards:
+        return {}
+    limits = {"decision": calibration.decision_limit, "quantification": calibration.quantification_limit}
+    if any(each.code == "limit_out_of_range" for each in experiment.findings):
+        return {name: np.inf if limit is None else limit for name, limit in limits.items()}
+    return {name: limit for name, limit in limits.items() if limit is not None}

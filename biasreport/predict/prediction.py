@@ -86,7 +86,7 @@ class Prediction(ModelTask):
         return self.curve_weights.at(new.columns | {self.results.dataset.target: self.pipeline.predict(x)[0]})
 
     def _lacks_a_logarithm(self, new: NewValues) -> np.ndarray:
-        """Of those that the spec asks for. A model that chose one by itself takes 0 as the lowest value it has seen."""
+        """Flags the rows without a logarithm that the spec asks for. One that the model chose is held to its range."""
         asked = self.results.asked_logs(self.experiment.name)
         lacks = np.zeros_like(new.undefined)
         for feature in self.features:

@@ -13,7 +13,8 @@ from biasreport.data.columns.arrow import taken
 from biasreport.models.inverse import WITHIN
 from biasreport.predict.estimates import Estimates, Readings
 
-Sums = dict[str | tuple[str], np.ndarray]  # by what is added up; a column of the table is in a tuple
+Sums = dict[str, np.ndarray]  # by what is added up
+_COLUMN = "column "  # starts the key of a sum over one of the table's own columns
 _SUMMED = ("readings", "reading", "undiluted", "value", "square", "noise_variance", "curve_deviation")  # of estimates
 
 
@@ -43,17 +44,17 @@ class Aliquots:
         is_read, is_known, is_within = ~np.isnan(readings.value), ~np.isnan(alone.value), alone.side == WITHIN
         of_read: Sums = {"read": np.ones(len(names)), "reading": readings.value, "weight": readings.weight}
         of_read["weighted"] = readings.value * readings.weight
-        of_read |= {(name,): values for name, values in readings.others.items()}
+        of_read |= {_COLUMN + name: values for name, values in readings.others.items()}
         sums = {key: np.where(is_read, values, 0) for key, values in of_read.items()}
+        terms = alone._asdict() | {"square": alone.value**2}
         for kind, is_counted in {"known": is_known, "within": is_known & is_within}.items():
-            terms = alone._asdict() | {"square": alone.value**2}
             for key in _SUMMED:
                 sums[f"{kind} {key}"] = np.where(is_counted, terms[key], 0)
         return cls.merged([cls(names, np.nan_to_num(keys), sums)])
 
     @classmethod
     def merged(cls, parts: Sequence["Aliquots"]) -> "Aliquots":
-        """The samples keep the order in which they first appeared."""
+        """Adds up equal aliquots. The samples keep the order in which they first appeared."""
         names = [each.names for each in parts]
         if len({each.type for each in names}) > 1:
             names = [cells.texts(each) for each in names]
@@ -66,10 +67,10 @@ class Aliquots:
         return cls(taken([joined], order[starts])[0], keys[:, order[starts]], added)
 
     def means(self) -> Readings:
-        """They are weighted where every reading has a weight."""
+        """Each aliquot's mean reading, which is weighted where every reading has a weight."""
         sums, count = self.sums, self.sums["read"]
         value = np.where(np.isnan(sums["weight"]), sums["reading"] / count, sums["weighted"] / sums["weight"])
-        others = {key[0]: total / count for key, total in sums.items() if isinstance(key, tuple)}
+        others = {key.removeprefix(_COLUMN): total / count for key, total in sums.items() if key.startswith(_COLUMN)}
         return Readings(value, count, sums["weight"] / count, others)
 
 
@@ -78,7 +79,7 @@ def _sample_numbers(names: pa.Array) -> np.ndarray:
 
 
 def gathered(batches: Iterable[Aliquots]) -> Aliquots | None:
-    """Merges them as they come, but no name more than a few times over."""
+    """Merges the batches whenever they have doubled, so that no name is merged more than a few times."""
     parts: list[Aliquots] = []
     for batch in batches:
         parts.append(batch)
@@ -103,12 +104,12 @@ class Samples(NamedTuple):
 
     names: pa.Array
     estimates: Estimates
-    cv: np.ndarray
+    cv: np.ndarray  # the coefficient of variation
     dilutions: np.ndarray  # those that the results rest on, sample after sample
     dilution_counts: np.ndarray
 
     def dilution_texts(self) -> list[str]:
-        """Such as "10 and 100"."""
+        """Each sample's dilutions in words, such as "10 and 100"."""
         by_sample = np.split(self.dilutions, np.cumsum(self.dilution_counts)[:-1])
         return [" and ".join(f"{factor:.10g}" for factor in own) for own in by_sample]
 
@@ -131,10 +132,10 @@ def samples_of(aliquots: Aliquots, estimate: Callable[[Readings], Estimates]) ->
     is_nearest = np.arange(len(sample)) == nearest[sample]
     is_used = is_read & np.where(is_averaged[sample], sums["within readings"] > 0, is_nearest)
     names, counts = taken([aliquots.names], nearest)[0], np.bincount(sample, is_used).astype(int)
-    return Samples(names, estimates, _cv(used), dilution[is_used], counts)
+    return Samples(names, estimates, _coefficient_of_variation(used), dilution[is_used], counts)
 
 
-def _averaged(sums: dict[str, np.ndarray]) -> Estimates:
+def _averaged(sums: Sums) -> Estimates:
     """The curve's errors are added as if they all went one way, which can only widen the interval."""
     count = sums["readings"]
     never = np.zeros(len(count), bool)
@@ -151,7 +152,7 @@ def _averaged(sums: dict[str, np.ndarray]) -> Estimates:
     )
 
 
-def _cv(sums: dict[str, np.ndarray]) -> np.ndarray:
+def _coefficient_of_variation(sums: Sums) -> np.ndarray:
     count, mean = sums["readings"], sums["value"] / sums["readings"]
     variance = np.maximum(sums["square"] - count * mean**2, 0) / (count - 1)
     return np.where(count > 1, np.sqrt(variance) / np.abs(mean), np.nan)

@@ -104,7 +104,8 @@ class ModelTask(Task):
 
     def check(self, tables: Sequence[Table], reading: DatasetSpec) -> None:
         wanted = [*self.wanted, *self._read_by_weights(tables[0])]
-        weights, trained = None if self.curve_weights else self.weights, trained_formats(self.results)
+        weights = None if self.curve_weights else self.weights
+        trained = trained_formats(self.results)
         self.files = [check_rows(table, wanted, reading, self.derive, weights, trained) for table in tables]
 
     @property

@@ -17,7 +17,7 @@ from biasreport.transforms.encoder import level_names
 
 
 def contradictions(results: Results) -> Iterator[str]:
-    """Those that would give a wrong answer or an error later. Only the first may be asked for: the rest rely on it."""
+    """Yields what would give a wrong answer or an error later. Take only the first: later checks rely on it."""
     yield from _of_spec(results)
     yield from _of_dataset(results.dataset)
     if results.listing and not results.listing.fits(results.dataset.rows.used, results.experiments):
@@ -54,7 +54,7 @@ def _of_dataset(dataset: DataDescription) -> Iterator[str]:
     if [feature.name for feature in dataset.details] != dataset.features:
         yield "its two lists of features differ"
     for feature in dataset.details:
-        if _is_impossible(feature):
+        if _is_impossible_feature(feature):
             yield f"the levels or the range of {feature.name} are impossible"
     if all(feature.constant for feature in dataset.details):
         yield "none of its features varies"
@@ -64,7 +64,7 @@ def _of_dataset(dataset: DataDescription) -> Iterator[str]:
 
 def _of_experiment(experiment: Experiment, results: Results) -> Iterator[str]:
     dataset = results.dataset
-    if fault := _fault_of(experiment.model, dataset):
+    if fault := _fault_of_model(experiment.model, dataset):
         yield f"the model of {experiment.name} cannot be used: {fault}"
     if experiment.selected.model != experiment.model.fit.family:
         yield f"the model of {experiment.name} is not of the selected family"
@@ -97,7 +97,7 @@ def _stated_responses(model: Model, settings: Mapping[str, object]) -> Iterator[
             yield response_for(None, is_logged=True)
 
 
-def _is_impossible(feature: Feature) -> bool:
+def _is_impossible_feature(feature: Feature) -> bool:
     has_wrong_levels = (feature.kind == "category") != bool(feature.levels)
     return (has_wrong_levels and not feature.constant) or feature.low > feature.high
 
@@ -123,13 +123,13 @@ def _fault_of_transform(transform: Transform, dataset: DataDescription) -> str |
     return None
 
 
-def _fault_of(model: Model, dataset: DataDescription) -> str | None:
+def _fault_of_model(model: Model, dataset: DataDescription) -> str | None:
     for transform in [model.transform, *(member.transform for member in model.members)]:
         if fault := _fault_of_transform(transform, dataset):
             return fault
     if (model.residual_variance or 0) < 0:
         return "its residual variance is negative"
-    if model.spread and not _is_possible(model.spread, {each.name for each in model.transform.inputs}):
+    if model.spread and not _is_possible_spread(model.spread, {each.name for each in model.transform.inputs}):
         return "its intervals are impossible"
     try:
         load_pipeline(model, dataset.features)
@@ -138,7 +138,7 @@ def _fault_of(model: Model, dataset: DataDescription) -> str | None:
     return None
 
 
-def _is_possible(spread: Spread, features: set[str]) -> bool:
+def _is_possible_spread(spread: Spread, features: set[str]) -> bool:
     curves_fit = all(
         each.feature in {None, *features} and len(each.x) == len(each.factors) and min(each.factors, default=0) > 0
         for each in spread.noise_curves

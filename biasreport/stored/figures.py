@@ -18,7 +18,7 @@ def broken_figures(dataset: DataDescription, experiment: Experiment) -> Iterator
 
 
 def _equally_long(*lists: Sized) -> bool:
-    """None may be empty."""
+    """Whether the lists have one length, which is not 0."""
     return all(len(each) == len(lists[0]) > 0 for each in lists)
 
 

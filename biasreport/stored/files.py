@@ -80,7 +80,7 @@ def _stage(path: Path, content: bytes) -> None:
 
 
 def _set_aside(paths: Sequence[Path]) -> None:
-    """All of them or, if one cannot be moved, none."""
+    """Renames all of these files or, if one cannot be moved, none."""
     moved = []
     try:
         for path in paths:

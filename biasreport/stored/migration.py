@@ -9,7 +9,7 @@ from biasreport.stored.format_1 import Fields
 
 
 def migrate(results: Fields) -> Fields:
-    """A field that is missing or of the wrong type raises a LookupError, a TypeError or an AttributeError."""
+    """Gives results in today's format. A missing or mistyped field raises LookupError, TypeError or AttributeError."""
     while (number := results["format"]) != FORMAT:
         if number not in _TO_THE_NEXT_FORMAT:
             raise ValueError(f"there is no format {number}")

@@ -19,7 +19,7 @@ from biasreport.stored.migration import migrate
 
 M = TypeVar("M")
 
-SAVED = (".json", ".html", ".htm")  # any other file is a spec
+REPORT_SUFFIXES = (".json", ".html", ".htm")  # any other file is a spec
 
 EMBEDDED_RESULTS = re.compile(rb'<script type="application/json" data-results>(.*?)</script>', re.DOTALL)
 
@@ -55,7 +55,7 @@ def _damaged(label: str, cause: str, remedy: str) -> InputError:
 
 
 def parse_results(content: bytes, label: str, remedy: str = "Run its spec again.") -> AnyResults:
-    """From the bytes of a `results.json` or a `report.html`."""
+    """Reads and checks the bytes of a `results.json` or a `report.html`, which messages call `label`."""
     if content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
         if not (embedded := EMBEDDED_RESULTS.search(content)):
             raise _damaged(label, "the page holds no results", remedy)
@@ -77,7 +77,7 @@ def _as_results(fields: Fields) -> AnyResults:
 def saved_report(path: Path) -> Path | None:
     """The file that holds a saved report's results, or None if the path is a spec."""
     if not path.is_dir():
-        return path if path.suffix.lower() in SAVED else None
+        return path if path.suffix.lower() in REPORT_SUFFIXES else None
     for name in ("results.json", "report.html"):
         if (path / name).is_file():
             return path / name

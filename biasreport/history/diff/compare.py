@@ -43,18 +43,21 @@ KEYS_THAT_MAKE_PARTS = ("by", "title", "dataset.target", "dataset.where", "datas
 
 
 def compare(old: Version, new: Version) -> AnyDiff:
-    """If the data changed and the new version is a spec, this runs the old spec on the new data too."""
+    """The diff of two versions. If the data changed and the new one is a spec, the old spec runs on that data too."""
     rerunner = Rerunner(old, new)
     diff: AnyDiff
     if isinstance(old.report, Results) and isinstance(new.report, Results):
-        diff = compare_results(old.report, new.report, partial(rerunner.of_part, ""))
+        diff = compare_results(old.report, new.report, partial(rerunner.of_part, ""), DATA_LEVEL)
     else:
         diff = _compare_parts(old.report, new.report, rerunner)
     return diff.model_copy(update={"notes": list(dict.fromkeys([*old.notes, *new.notes, *diff.notes]))})
 
 
-def compare_results(old: Results, new: Results, run_again: Callable[[], Rerun], level: float = DATA_LEVEL) -> Diff:
-    """`run_again` runs the old spec on the new data. `level` is the significance at which the data's effect counts."""
+def compare_results(old: Results, new: Results, run_again: Callable[[], Rerun], level: float) -> Diff:
+    """The diff of two sets of results without parts.
+
+    `run_again` runs the old spec on the new data. `level` is the significance at which the data's effect counts.
+    """
     notes = _release_notes(old, new)
     rerun = Rerun()
     if old.predates(new) or may_differ(old, new):

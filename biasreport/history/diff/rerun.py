@@ -73,7 +73,7 @@ def would_be_the_same_run(old: Results, new: Results) -> bool:
 
 
 def _failure(error: InputError, new: LoadedSpec) -> str:
-    """A diff is shared, so it names no folder of this machine, and no cell of a private table."""
+    """Says why the run failed. A diff is shared, so it names no folder of this machine, nor a private table's cell."""
     if not new.spec.report.points:
         return _FAILED
     cause = str(error).replace(f"{new.folder}{os.sep}", "") if new.folder.is_absolute() else str(error)

@@ -87,7 +87,7 @@ def _history(submission: Submission, folder: str, versions: list[SiteVersion], e
 
 
 def _version_folder(results: AnyResults, number: int) -> str:
-    """It is named for its content, so that no version can overwrite another."""
+    """A version's folder is named for its content, so that no version can overwrite another."""
     return f"v{number}-{digest(results.model_dump_json(exclude=_OF_ONE_RUN), length=8)}"
 
 
@@ -98,12 +98,12 @@ def _report_html(version: Version) -> bytes:
 
 
 def _templates(version: Version) -> OwnTemplates | None:
-    """Those that a spec names, so that its page is the one that `run` writes."""
-    name = version.live and version.live.loaded.spec.report.templates
-    if not version.live or not name:
+    """The templates that a spec names, so that its page is the one that `run` writes."""
+    live = version.live
+    if live is None or not (name := live.loaded.spec.report.templates):
         return None
-    with version.live.loaded.locating_errors():
-        templates = OwnTemplates(version.live.find_folder(name))
+    with live.loaded.locating_errors():
+        templates = OwnTemplates(live.find_folder(name))
         templates.rehearse()
     return templates
 

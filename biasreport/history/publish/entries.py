@@ -17,7 +17,7 @@ def targets_of(results: AnyResults) -> str:
 
 
 def site_version(results: AnyResults, folder: str, occasion: Occasion, step: Step | None = None) -> SiteVersion:
-    """A report with parts has a good fit only if they all have."""
+    """The manifest's entry for a version. A report with parts has a good fit only if they all have."""
     verdicts = [part.best.verdict for part in parts_of(results).values()]
     if isinstance(results, Results):
         best = results.best
@@ -43,7 +43,7 @@ def site_version(results: AnyResults, folder: str, occasion: Occasion, step: Ste
 
 
 def step_of(diff: AnyDiff, old: AnyResults, new: AnyResults) -> Step:
-    """Of parts, the gravest change counts."""
+    """The manifest's summary of a diff. Of parts, the gravest change counts."""
     diffs = parts_of_diff(diff).values()
     alarms = [alarm for each in diffs for alarm in each.alarms]
     shift = next((alarm.message for alarm in alarms if alarm.code == "target_shifted"), None)

@@ -17,16 +17,16 @@ def exposure(results: AnyResults, *, has_earlier: bool) -> str:
     """A sentence that names it all, and what to do about the rows."""
     first, *others = parts_of(results).values()
     data = first.dataset
-    parts = ["the spec, the version's reason and every column's name", *_of_rows(first), *_of_columns(data)]
+    exposed = ["the spec, the version's reason and every column's name", *_of_rows(first), *_of_columns(data)]
     if others:
-        parts.append(f"and the like for {counted(len(others), 'more part')}")
+        exposed.append(f"and the like for {counted(len(others), 'more part')}")
     if data.points:
         remedy = "To keep rows out, set `report: {points: false}`."
     elif has_earlier:
         remedy = "This version shows no individual row; earlier versions stay as they were."
     else:
         remedy = "No individual row is shown."
-    return f"The pages expose {'; '.join(parts)}. {remedy}"
+    return f"The pages expose {'; '.join(exposed)}. {remedy}"
 
 
 def _of_rows(results: Results) -> Iterator[str]:

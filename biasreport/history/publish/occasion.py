@@ -22,7 +22,7 @@ MERGE_WORDS = ("Merge ", "Merged ")  # how the subjects start that git and its h
 def occasion_of(
     version: Version, message: str | None, earlier: Sequence[SiteVersion] = (), diff: AnyDiff | None = None
 ) -> Occasion:
-    """That of the commits which account for the diff from the last version, or else now. A message is the reason."""
+    """Dates a version by the commits that account for its diff, or else as now. A message replaces their reason."""
     now = Occasion(date=datetime.now().astimezone().replace(microsecond=0))
     occasion = _from_git(version, earlier, diff) or now
     return occasion.model_copy(update={"reason": one_line(message)}) if message else occasion

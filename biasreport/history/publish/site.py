@@ -28,7 +28,7 @@ class Update:
 
 
 def submissions_of(versions: Sequence[Version], name: str | None, message: str | None) -> list[Submission]:
-    """`name` says which history a single report belongs to, whatever spec it came from."""
+    """Pairs each report with its history's name. `name` sets that for a single report, whatever spec it came from."""
     submissions = [Submission(version, name or version.report.name, bool(name), message) for version in versions]
     if len({submission.name for submission in submissions}) < len(submissions):
         raise InputError(
@@ -78,7 +78,7 @@ class Site:
         return Manifest(reports=[])
 
     def results_of(self, history: History, version: SiteVersion) -> AnyResults:
-        """Those that a published report holds."""
+        """The results that a published report holds."""
         path = history.report_of(version)
         content = self.read(path)
         if content is None:

@@ -11,7 +11,7 @@ from biasreport.errors import InputError
 from biasreport.history.versions.version import LiveSpec, Version
 from biasreport.results import AnyResults
 from biasreport.stored.files import read_file
-from biasreport.stored.reading import SAVED, parse_results, saved_report
+from biasreport.stored.reading import REPORT_SUFFIXES, parse_results, saved_report
 from biasreport.workers import Progress, open_workers
 
 if TYPE_CHECKING:
@@ -41,9 +41,9 @@ class VersionOpener(ExitStack):
         path = Path(argument)
         if _exists(argument):
             saved = saved_report(path)
-            if saved and not _is_json_spec(saved, saved.read_bytes()):
-                return _from_saved_file(argument, saved)
-            return self._from_spec(argument, path)
+            if saved is None or _is_json_spec(saved, content := saved.read_bytes()):
+                return self._from_spec(argument, path)
+            return _from_saved_file(argument, saved, content)
         revision, colon, inside = argument.partition(":")
         if colon and revision and not path.drive:
             return self._from_revision(revision, inside)
@@ -78,7 +78,7 @@ class VersionOpener(ExitStack):
         scratch = self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         revision = Revision(name, path, Path(scratch))
         content = revision.content()
-        if revision.path.suffix.lower() in SAVED and not _is_json_spec(revision.path, content):
+        if revision.path.suffix.lower() in REPORT_SUFFIXES and not _is_json_spec(revision.path, content):
             results = parse_results(content, revision.label)
             html = None if _is_json(revision.path) else content
             return Version(revision.label, results, html=html, path=revision.path, commit=revision.commit)
@@ -121,15 +121,14 @@ def _is_json_spec(path: Path, content: bytes) -> bool:
     return _is_json(path) and b'"dataset"' in content and not is_like_results
 
 
-def _from_saved_file(label: str, path: Path) -> Version:
-    content = path.read_bytes()
+def _from_saved_file(label: str, path: Path, content: bytes) -> Version:
     results = parse_results(content, str(path))
     html = _page_beside(path, results) if _is_json(path) else content
     return Version(label, results, html=html, path=path)
 
 
 def _page_beside(path: Path, results: AnyResults) -> bytes | None:
-    """None if it is missing, damaged or from another run: then it is drawn again."""
+    """The report.html beside these results. None if it is missing, damaged or from another run."""
     html = read_file(path.with_name("report.html"))
     try:
         return html if html and parse_results(html, "") == results else None

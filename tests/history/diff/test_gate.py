@@ -11,7 +11,7 @@ from scipy import stats
 from workbench import Html, spec, table, write, write_spec
 
 import biasreport
-from biasreport.history.diff.effects.of_data import _chance_by_row, effect_of_data
+from biasreport.history.diff.effects.of_data import _standard_error_by_row, effect_of_data
 from biasreport.history.diff.effects.pairing import pair_rows
 from biasreport.history.diff.gate import gate
 from biasreport.history.diff.showing.content import diff_page
@@ -251,7 +251,7 @@ def test_chance_is_how_far_other_rows_move_the_cost(kept):
         rows = listed(np.arange(600), np.arange(600), rng.normal(size=600) ** 2)
         old, new = rows.take(slice(300)), rows.take(kept)
         changes.append(new.losses.mean() - old.losses.mean())
-        expected.append(_chance_by_row(old, replace(new, places=np.arange(len(new))))[0])
+        expected.append(_standard_error_by_row(old, replace(new, places=np.arange(len(new))))[0])
     assert np.mean(expected) == approx(np.std(changes), rel=0.15)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from biasreport.history.diff.changes.defaults import left_to_the_data
 from biasreport.history.diff.changes.rows import Alignment, align, columns_that_differ, earlier_rows_differ
 from biasreport.history.diff.changes.series import removed_series
 from biasreport.history.diff.changes.shifts import shifts
@@ -28,7 +29,7 @@ class DataChanges:
 
 
 def data_changes(old: Results, new: Results) -> DataChanges:
-    """It can say most when both results come from the same spec."""
+    """Compares the two tables. It can say most when both results come from the same spec."""
     before, after = old.dataset, new.dataset
     lines = list(_changes_in_shape(before, after))
     if not _same_keys(old, new, _KEYS_THAT_PICK_ROWS):
@@ -52,7 +53,9 @@ def data_changes(old: Results, new: Results) -> DataChanges:
         lines.append(f"series removed: {listed(gone)}")
     steady = [name for name in unequal if name != new.spec["split"].get("time")]  # the time is meant to move on
     shifted = shifts(before, after, steady, _rows_changed(before, after, alignment))
-    lines += _at_most(MOST_SHIFTS, [f"{name} shifted ({moves})" for name, moves in shifted.items()])
+    lines += [f"{name} shifted ({moves})" for name, moves in shifted.items()][:MOST_SHIFTS]
+    if len(shifted) > MOST_SHIFTS:
+        lines.append(f"{counted(len(shifted) - MOST_SHIFTS, 'more column')} shifted")
     return DataChanges(lines, alignment.changes if alignment else None, list(shifted), gone)
 
 
@@ -104,7 +107,7 @@ def _unequal_columns(old: DataDescription, new: DataDescription) -> list[str]:
 def _columns_read_differently(old: Results, new: Results) -> Iterator[str]:
     """Columns that the data, not the spec, turned into something else."""
     before, after = old.dataset, new.dataset
-    left_to_both = set(before.left_to_the_data or ()) & set(after.left_to_the_data or ())
+    left_to_both = left_to_the_data(old) & left_to_the_data(new)
     if before.event and after.event and before.event != after.event and _same_keys(old, new, ("target", "event")):
         yield f"the event was {before.event}, and is now {after.event}"
     old_kinds = {feature.name: feature.kind for feature in before.details}
@@ -127,8 +130,8 @@ def _same_roles(old: Results, new: Results) -> bool:
 
 def _roles_outside_dataset(results: Results) -> list[object]:
     split = results.spec["split"]
-    parts = (split["validation"], split.get("test"))
-    marking = [part["column"] for part in parts if isinstance(part, dict) and "column" in part]
+    held_out = (split["validation"], split.get("test"))
+    marking = [each["column"] for each in held_out if isinstance(each, dict) and "column" in each]
     experiments = [(each["model"], each.get("features")) for each in results.spec["experiments"]]
     return [split.get("group"), split.get("time"), marking, experiments]
 
@@ -179,12 +182,6 @@ def _edits_among_other_changes(
             yield f"earlier rows were edited, removed or moved, and differ in {listed(columns)}"
         else:
             yield f"values changed in {listed(columns)}"
-
-
-def _at_most(most: int, shifted: list[str]) -> list[str]:
-    if len(shifted) <= most:
-        return shifted
-    return [*shifted[:most], f"{counted(len(shifted) - most, 'more column')} shifted"]
 
 
 def _rows_changed(old: DataDescription, new: DataDescription, alignment: Alignment | None) -> int:

@@ -45,13 +45,13 @@ def spec_changes(old: Results, new: Results, *, data_changed: bool) -> list[Spec
 
 
 def changes_under(changes: Iterable[SpecChange], keys: Iterable[str]) -> list[SpecChange]:
-    """Those of these keys, or of keys within them."""
+    """The changes of these keys, or of keys within them."""
     prefixes = tuple(f"{key}." for key in keys)
     return [change for change in changes if f"{change.key}.".startswith(prefixes)]
 
 
 def may_change_a_cost(changes: list[SpecChange]) -> bool:
-    """Whether any of them could matter on the same rows."""
+    """Whether any of these changes could matter on the same rows."""
     harmless = [*KEYS_THAT_CHANGE_NO_COST, *(f"dataset.{key}" for key in KEYS_OF_THE_DATA)]
     return changes_under(changes, harmless) != changes
 

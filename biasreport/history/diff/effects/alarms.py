@@ -19,7 +19,7 @@ LEAST_SHARE_MATCHED = 0.5  # of the smaller table's rows
 
 
 def alarms(old: Results, on_new_data: Results | None, new: Results) -> Iterator[Alarm]:
-    """`on_new_data` are the old spec's results on the new data, if that has changed."""
+    """Yields the alarms of a change. `on_new_data` are the old spec's results on the new data, if it changed."""
     if on_new_data and (shift := _target_shift(old, on_new_data)):
         yield Alarm(code="target_shifted", message=f"The target {old.dataset.target} has shifted {shift}.")
     if new.has_leak and not old.has_leak:
@@ -35,7 +35,7 @@ def is_same_target(old: Results, new: Results) -> bool:
 
 
 def _shared_rows(old: Results, new: Results) -> Pairs | None:
-    """None where few rows can be matched by their features."""
+    """The rows that have the same features in both tables, or None where those are few."""
     old_rows, new_rows = Side.best_of(old).listed_rows(), Side.best_of(new).listed_rows()
     if old_rows is None or new_rows is None:
         return None

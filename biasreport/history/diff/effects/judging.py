@@ -50,7 +50,7 @@ class ValidationBlocks:
 def judged(
     old: float, new: float, gain: Gain, interval: tuple[float, float], rows: int, negligible: float, level: float
 ) -> Effect:
-    """Costs that differ by less than `negligible` are equal. One block can confirm nothing."""
+    """Assesses a change of cost. Costs within `negligible` of each other are equal, and one block confirms nothing."""
     change = new - old
     if abs(change) <= MACHINE_DIFFERENCE * old + negligible:
         return Effect(assessment="within_noise", costs=(old, new), change=0, interval=(0, 0), p_value=1, rows=rows)

@@ -27,7 +27,8 @@ def effect_of_data(old: Side, new: Side, shifted_columns: Collection[str], level
     """
     try:
         before, after = _held_out_cost(old), _held_out_cost(new)
-        standard_error, freedom = _chance(old, new) if before <= after else _chance(new, old)
+        calm, wild = (old, new) if before <= after else (new, old)
+        standard_error, freedom = _standard_error(calm, wild)
     except NotComparableError as error:
         return Effect(reason=str(error))
     rows, negligible = new.data.rows.validation + new.data.rows.test, new.data.negligible_cost
@@ -57,7 +58,7 @@ def _comes_from_edits(old: Side, new: Side, shifted_columns: Collection[str]) ->
 
 
 def _held_out_cost(side: Side) -> float:
-    """That of the typical error. An earlier release took that from the test rows alone, so its costs are pooled."""
+    """The cost behind the typical error. An earlier release took that from the test rows alone, so both are pooled."""
     rows, selected, error = side.data.rows, side.experiment.selected, side.experiment.error
     if error is None or error.rmse is None:
         raise NotComparableError("a version has no error on held-out rows")
@@ -66,15 +67,15 @@ def _held_out_cost(side: Side) -> float:
     return float(np.average([selected.validation_cost, selected.test_cost], weights=[rows.validation, rows.test]))
 
 
-def _chance(calm: Side, wild: Side) -> tuple[float, int]:
-    """The standard error of the difference of the two costs, and its degrees of freedom."""
+def _standard_error(calm: Side, wild: Side) -> tuple[float, int]:
+    """That of the difference of the two costs, with its degrees of freedom. `calm` has the lower cost."""
     calm_rows, wild_rows = (rows and rows.held_out() for rows in (calm.listed_rows(), wild.listed_rows()))
     if calm_rows and wild_rows:
-        return _chance_by_row(calm_rows, wild_rows)
-    return _chance_by_block(ValidationBlocks.of(calm), ValidationBlocks.of(wild))
+        return _standard_error_by_row(calm_rows, wild_rows)
+    return _standard_error_by_block(ValidationBlocks.of(calm), ValidationBlocks.of(wild))
 
 
-def _chance_by_row(calm: ListedRows, wild: ListedRows) -> tuple[float, int]:
+def _standard_error_by_row(calm: ListedRows, wild: ListedRows) -> tuple[float, int]:
     """A row that only one table has varies as a calm row does. Shared rows vary by the paired test, up to two draws."""
     blocks = calm.cost(calm.blocks)
     of_one_row = blocks.standard_error**2 * len(calm)
@@ -87,7 +88,7 @@ def _chance_by_row(calm: ListedRows, wild: ListedRows) -> tuple[float, int]:
     return math.sqrt(variance / (len(calm) * len(wild))), blocks.blocks - 1
 
 
-def _chance_by_block(calm: ValidationBlocks, wild: ValidationBlocks) -> tuple[float, int]:
+def _standard_error_by_block(calm: ValidationBlocks, wild: ValidationBlocks) -> tuple[float, int]:
     """Where rows are not listed, they all count as redrawn, unless the validation targets are the same."""
     standard_error = calm.blocks.standard_error * math.sqrt(1 + calm.rows / wild.rows)
     if calm.difference_from(wild) is None:

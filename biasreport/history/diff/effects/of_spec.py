@@ -35,7 +35,7 @@ def effect_of_spec(old: Side, new: Side, *, splits_alike: bool) -> Effect:
 
 
 def _rows_that_both_keep(old: Side, new: Side) -> Pairs | None:
-    """Those that both held out. There are none unless both list their rows, with the same targets."""
+    """The rows that both held out. There are none unless both list their rows, with the same targets."""
     old_rows, new_rows = old.listed_rows(), new.listed_rows()
     if old_rows is None or new_rows is None:
         return None

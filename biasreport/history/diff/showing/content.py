@@ -116,7 +116,7 @@ def _data_and_findings(diff: Diff) -> list[Block]:
 
 
 def _both_values(change: SpecChange) -> list[str]:
-    """Nothing that differs is ever left out."""
+    """The old and the new value as text. A long list is shortened, but nothing that differs is left out."""
     old, new = change.old, change.new
     whole = [ABSENT if value is None else inline(value) for value in (old, new)]
     if not isinstance(old, list) or not isinstance(new, list) or max(map(len, whole)) <= LONGEST_WHOLE_LIST:

@@ -19,14 +19,14 @@ MOST_ERROR_SHOWN = 5  # times the higher of the two selected models' errors
 def old_against_new(old: Side, new: Side) -> list[Chart]:
     """The two models in one figure and, with several features, the effects that matter most to the new one."""
     if old.data.target != new.data.target:
-        return _predictions(old, new) or [_errors(old, new)]
+        return [_errors(old, new)]
     old_curves = {curve.feature for curve in old.experiment.curves}
     shared = [curve.feature for curve in new.experiment.curves if curve.feature in old_curves]
     shared = [name for name in shared if old.data.feature(name).kind == new.data.feature(name).kind]
     if shared and len(old.experiment.curves) == len(new.experiment.curves) == 1:
         return [_curves(old, new, shared[0], is_whole_fit=True)]
     effects = [_curves(old, new, name, is_whole_fit=False) for name in shared[:MOST_COMPARED_EFFECTS]]
-    return [*(_predictions(old, new) or [_errors(old, new)]), *effects]
+    return [_predictions(old, new) or _errors(old, new), *effects]
 
 
 def searches(old: Side, new: Side) -> list[Chart]:
@@ -90,24 +90,25 @@ def _by_level(old: Side, new: Side, name: str) -> tuple[Axis, list[Mark]]:
     return Axis(new.data.label(name), names=names), marks
 
 
-def _predictions(old: Side, new: Side) -> list[Chart]:
-    """Predicted against actual, if both versions show rows of the same target."""
-    if not old.data.points or not new.data.points or old.data.target != new.data.target:
-        return []
-    marks = []
-    for side, role, label in ((old, OLD, "old fit"), (new, NEW, "new fit")):
-        actual = side.data.points.y if side.data.points else []
-        marks.append(Mark("dots", actual, predictions_at(actual, side.experiment), role, label))
-    everything = [*old.data.points.y, *new.data.points.y]
+def _predictions(old: Side, new: Side) -> Chart | None:
+    """Predicted against actual, if both versions show rows."""
+    if not old.data.points or not new.data.points:
+        return None
+    before, after = old.data.points.y, new.data.points.y
+    everything = [*before, *after]
     ends = [min(everything), max(everything)]
-    marks.append(Mark("line", ends, ends, "muted", "perfect"))
+    marks = [
+        Mark("dots", before, predictions_at(before, old.experiment), OLD, "old fit"),
+        Mark("dots", after, predictions_at(after, new.experiment), NEW, "new fit"),
+        Mark("line", ends, ends, "muted", "perfect"),
+    ]
     caption = f"{_models(old, new)} Most of these rows were trained on, which flatters the more flexible model."
     x_axis = Axis(f"Actual {new.data.label(new.data.target)}")
-    return [Chart("Old against new", caption, x_axis, Axis("Predicted", limits=_around(everything)), marks)]
+    return Chart("Old against new", caption, x_axis, Axis("Predicted", limits=_around(everything)), marks)
 
 
 def _errors(old: Side, new: Side) -> Chart:
-    """What any two experiments have in common."""
+    """The training, validation and test errors, which any two experiments have."""
 
     def errors(side: Side) -> list[float | None]:
         selected = side.experiment.selected

@@ -73,7 +73,7 @@ def about(effect: Effect) -> str:
 
 
 def movement(effect: Effect) -> str:
-    """Such as "the validation RMSE rose by 12%, from 1.2 to 1.344"."""
+    """An effect in words, such as "the validation RMSE rose by 12%, from 1.2 to 1.344"."""
     assert effect.costs
     old, new = (rmse(cost) or 0 for cost in effect.costs)
     digits = digits_apart(old, new)

@@ -13,13 +13,14 @@ MOST_LEVELS_DRAWN = 8
 
 
 def shifted_columns(old: DataDescription, new: DataDescription, columns: list[str]) -> list[Chart]:
-    """A figure for each of the first few."""
+    """Draws the first few of these columns, old against new."""
     charts = []
     for name in columns[:MOST_COLUMNS_DRAWN]:
         label, before, after = new.label(name), moments_of(old, name), moments_of(new, name)
         old_shares, new_shares = _shares(old, name), _shares(new, name)
         if before and after:
-            charts.append((_quantiles if before.quantiles and after.quantiles else _spreads)(label, before, after))
+            draw = _quantiles if before.quantiles and after.quantiles else _spreads
+            charts.append(draw(label, before, after))
         if old_shares is not None and new_shares is not None and old_shares != new_shares:
             charts.append(_levels(label, old_shares, new_shares))
     return charts
@@ -44,7 +45,7 @@ def _spreads(label: str, old: Moments, new: Moments) -> Chart:
 
 
 def _shares(data: DataDescription, name: str) -> dict[str, float] | None:
-    """Of a feature's levels, and of its gaps."""
+    """The share of each of a feature's levels, and of its gaps. None if the column is no feature."""
     feature = next((each for each in data.details if each.name == name), None)
     if feature is None:
         return None
