@@ -4,6 +4,12 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
+
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+FORMULA_START = r"^\s*[-+=@＝＋－＠]"
+SIGNED_NUMBER = r"^\s*[-+][\d.,]*(\d[eE][-+]?\d+)?%?\s*$"
 
 # A shortlist makes the guess far more reliable on files that are mostly digits.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -14,6 +20,12 @@ _DIGEST_LENGTH = 10
 _ALWAYS_GROUPED = 1e4  # from here up to the next limit, a whole number is written out, with commas
 _ALWAYS_EXPONENT = 1e13
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compiles a pattern on first use, which spares most runs the time. In a loop, `re`'s own cache is slower."""
+    return re.compile(pattern)
 
 
 def find_encoding(content: bytes) -> str | None:
@@ -64,10 +76,6 @@ def listed(items: Iterable[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-
-
 def number(value: float | None, digits: int = 4) -> str:
     """Gives a number to significant digits, without an exponent where people would write none."""
     if value is None:
@@ -79,10 +87,6 @@ def number(value: float | None, digits: int = 4) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", text)  # e+08 becomes e8
 
 
-FORMULA_START = r"^\s*[-+=@＝＋－＠]"
-SIGNED_NUMBER = r"^\s*[-+][\d.,]*(\d[eE][-+]?\d+)?%?\s*$"
-
-
 def as_cell(text: str) -> str:
     """Gives text for a CSV cell that a spreadsheet will not run as a formula. Negative numbers stay numbers."""
     would_run = re.match(FORMULA_START, text) and not re.match(SIGNED_NUMBER, text)
@@ -90,6 +94,6 @@ def as_cell(text: str) -> str:
 
 
 def digest(content: str | bytes, length: int = _DIGEST_LENGTH) -> str:
-    """A few letters that tell it from any other."""
+    """Gives a few hexadecimal digits that tell this content from any other."""
     raw = content.encode(errors="replace") if isinstance(content, str) else content
     return hashlib.sha256(raw).hexdigest()[:length]

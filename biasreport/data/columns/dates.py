@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Literal
 
 from biasreport.formulas.operations import SECONDS_A_DAY
+from biasreport.text import compiled
 
 USUAL_LAST_YEAR = 2029  # as in Excel, years of two digits are from 1930 to 2029
 
@@ -18,30 +19,24 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTH_NUMBERS = {name[:length]: n for n, name in enumerate(_MONTHS, 1) for length in (3, 4, len(name))}
 
-_CLOCK = re.compile(
-    r"""(?:^(?P<minus>-)?|[ T,]+) (?P<first>\d{1,6}) :(?P<second>[0-5]\d) (?::(?P<third>[0-6]\d))?
-    (?P<fraction>[.,]\d+)? \s? (?P<half>[ap]m)?$""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_CLOCK = r"""(?ix) (?:^(?P<minus>-)?|[ T,]+) (?P<first>\d{1,6}) :(?P<second>[0-5]\d) (?::(?P<third>[0-6]\d))?
+    (?P<fraction>[.,]\d+)? \s? (?P<half>[ap]m)?$"""
 _BEFORE_THE_COLON = 7  # characters at most: a sign or a space, and the hours
-_SERIAL = re.compile(r"[2-7]\d{4}([.,]\d+)?")  # a spreadsheet's number for a day from 1954 to 2119
+_SERIAL = r"[2-7]\d{4}([.,]\d+)?"  # a spreadsheet's number for a day from 1954 to 2119
 _SERIAL_OF_EPOCH = 25569
-_WHOLE_DAYS = re.compile(r"(-?\d{1,6}) days?")  # as pandas and Python write a long duration
+_WHOLE_DAYS = r"(-?\d{1,6}) days?"  # as pandas and Python write a long duration
 _YEAR = r"(?P<year>\d\d|\d{4})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_NUMERIC_DATE = re.compile(rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}")
-_MONTH_AND_YEAR = re.compile(rf"{_MONTH_NAME}[-,/' ]*{_YEAR}", re.IGNORECASE)
-_QUARTERS = [
-    re.compile(r"(?P<year>\d{4})[-/. ]?q(?P<quarter>[1-4])", re.IGNORECASE),
-    re.compile(r"q(?P<quarter>[1-4])[-/. ]+(?P<year>\d{4})", re.IGNORECASE),
-]
+_NUMERIC_DATE = rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}"
+_MONTH_AND_YEAR = rf"(?i){_MONTH_NAME}[-,/' ]*{_YEAR}"
 _ORDERED_DATES = [
-    *_QUARTERS,
-    re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?|[a-z]{3})(?:[-/.](?P<day>\d\d?))?", re.IGNORECASE),
-    re.compile(rf"{_WEEKDAY}{_DAY}[-./ ]*{_MONTH_NAME}[-,/ ]*{_YEAR}", re.IGNORECASE),
-    re.compile(rf"{_WEEKDAY}{_MONTH_NAME}[-, ]*{_DAY}[-, ]+{_YEAR}", re.IGNORECASE),
+    r"(?i)(?P<year>\d{4})[-/. ]?q(?P<quarter>[1-4])",
+    r"(?i)q(?P<quarter>[1-4])[-/. ]+(?P<year>\d{4})",
+    r"(?i)(?P<year>\d{4})[-/.](?P<month>\d\d?|[a-z]{3})(?:[-/.](?P<day>\d\d?))?",
+    rf"(?i){_WEEKDAY}{_DAY}[-./ ]*{_MONTH_NAME}[-,/ ]*{_YEAR}",
+    rf"(?i){_WEEKDAY}{_MONTH_NAME}[-, ]*{_DAY}[-, ]+{_YEAR}",
     _MONTH_AND_YEAR,
 ]
 
@@ -61,7 +56,7 @@ class DateStyle:
 def read_date(text: str, style: DateStyle) -> float | None:
     """Days since 1970 for a date, days for a time or a duration, and None for other text."""
     text = text.strip()
-    if _SERIAL.fullmatch(text):
+    if compiled(_SERIAL).fullmatch(text):
         return float(text.replace(",", ".")) - _SERIAL_OF_EPOCH
     if not text[:4].isdecimal():  # not ISO 8601
         return _read_day_and_clock(text, style)
@@ -79,7 +74,7 @@ def looks_like_date(text: str) -> bool:
 
 def _read_day_and_clock(text: str, style: DateStyle) -> float | None:
     colon = text.find(":")
-    clock = _CLOCK.search(text, max(colon - _BEFORE_THE_COLON, 0)) if colon >= 0 else None
+    clock = compiled(_CLOCK).search(text, max(colon - _BEFORE_THE_COLON, 0)) if colon >= 0 else None
     if not clock:
         return _read_day(text, style.day_first, style.last_year)
     if not clock.start():
@@ -103,9 +98,9 @@ def _seconds(clock: re.Match[str], first_counts: Clock) -> float:
 
 @lru_cache(maxsize=2**14)  # every moment of a day asks for it
 def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
-    if found := _WHOLE_DAYS.fullmatch(text):
+    if found := compiled(_WHOLE_DAYS).fullmatch(text):
         return float(found[1])
-    if found := _NUMERIC_DATE.fullmatch(text):
+    if found := compiled(_NUMERIC_DATE).fullmatch(text):
         day, month = found.group("first", "second") if day_first else found.group("second", "first")
     elif found := _match_ordered(text):
         parts = found.groupdict()
@@ -124,7 +119,7 @@ def _read_day(text: str, day_first: bool, last_year: int) -> float | None:
 
 
 def _match_ordered(text: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(text) for pattern in _ORDERED_DATES)), None)
+    return next(filter(None, (compiled(pattern).fullmatch(text) for pattern in _ORDERED_DATES)), None)
 
 
 def full_year(two_digits: int, last_year: int) -> int:
@@ -160,13 +155,13 @@ class DateClues:
     @classmethod
     def of(cls, days: Sequence[str], clocks: frozenset[ClockShape]) -> "DateClues":
         """Gathers the clues in these dates, which are given without their times of day."""
-        numeric = [found for day in days if (found := _NUMERIC_DATE.fullmatch(day))]
+        numeric = [found for day in days if (found := compiled(_NUMERIC_DATE).fullmatch(day))]
         short = [found for found in [*numeric, *map(_match_ordered, days)] if found and len(found["year"]) == 2]
         return cls(
             orders=Counter(map(_order_of, numeric)),
             short_years=frozenset(int(found["year"]) for found in short),
-            first_numbers=frozenset(int(found["first"]) for found in short if found.re is _NUMERIC_DATE),
-            lone_months=frozenset(found["month"].lower() for found in short if found.re is _MONTH_AND_YEAR),
+            first_numbers=frozenset(int(found["first"]) for found in numeric if len(found["year"]) == 2),
+            lone_months=frozenset(found["month"].lower() for found in short if found.re.pattern == _MONTH_AND_YEAR),
             clocks=clocks,
         )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 
 from biasreport.data.columns.units import is_currency, split_unit
+from biasreport.text import compiled
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "?", "\\n", "#n/a", "#na"}
 MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
@@ -14,21 +15,16 @@ MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
 MISSING_NUMBER = MISSING | {"-", "--", "---", "–", "—", ".", "..", "none", "nil", "missing"}
 UNCALCULATED = "#UNCALCULATED"  # stands in a workbook's cell whose formula was saved without its result
 
-_PLAIN = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]{1,3})?")
-_PLAIN_FRACTION = re.compile(r"-?[0-9]+(?P<mark>[.,])(?![0-9]{3}$)[0-9]+")  # which cannot be thousands
-_DRESSED = re.compile(
-    r"""(?P<bracket>\()? (?P<sign>[-+])? [ ]?
+_PLAIN = r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]{1,3})?"
+_PLAIN_FRACTION = r"-?[0-9]+(?P<mark>[.,])(?![0-9]{3}$)[0-9]+"  # which cannot be thousands
+_DRESSED = r"""(?x) (?P<bracket>\()? (?P<sign>[-+])? [ ]?
     (?P<digits>[0-9.,]([0-9.,'’ ]*[0-9.,])?)
     ([eEdD](?P<exponent>[-+]?[0-9]{1,9}))?
-    [ ]? (?P<percent>%)? (?(bracket)\)|(?P<trailing_minus>-)?)""",
-    re.VERBOSE,
-)
+    [ ]? (?P<percent>%)? (?(bracket)\)|(?P<trailing_minus>-)?)"""
 # By decimal mark: plain digits, thousands in threes or, with a point, as India groups them.
 _DIGITS = {
-    ".": re.compile(
-        r"([0-9]+|[1-9][0-9]{0,2}(([,'’ ])[0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3})(\.[0-9]*)?|\.[0-9]+"
-    ),
-    ",": re.compile(r"([0-9]+|[1-9][0-9]{0,2}(([.'’ ])[0-9]{3})+)(,[0-9]*)?|,[0-9]+"),
+    ".": r"([0-9]+|[1-9][0-9]{0,2}(([,'’ ])[0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3})(\.[0-9]*)?|\.[0-9]+",
+    ",": r"([0-9]+|[1-9][0-9]{0,2}(([.'’ ])[0-9]{3})+)(,[0-9]*)?|,[0-9]+",
 }
 _INFINITE = {"inf", "infinity", "∞"}
 _LONGEST_NUMBER = 400  # characters
@@ -44,8 +40,8 @@ def read_bare_number(text: str, decimal: str) -> float | None:
     text = text.strip()
     if text.lstrip("+-").lower() in _INFINITE:
         return float("inf")
-    found = _DRESSED.fullmatch(text) if len(text) < _LONGEST_NUMBER else None
-    if not found or not _DIGITS[decimal].fullmatch(found["digits"]):
+    found = compiled(_DRESSED).fullmatch(text) if len(text) < _LONGEST_NUMBER else None
+    if not found or not compiled(_DIGITS[decimal]).fullmatch(found["digits"]):
         return None
     digits = re.sub(f"[^0-9{decimal}]", "", found["digits"]).replace(",", ".")
     exponent = int(found["exponent"] or 0)
@@ -71,14 +67,14 @@ def read_any_number(text: str) -> float | None:
 
 def is_plain_number(text: str) -> bool:
     """Tells whether the text is no more than a sign, digits, a decimal mark and an exponent."""
-    return bool(_PLAIN.fullmatch(text))
+    return bool(compiled(_PLAIN).fullmatch(text))
 
 
 def decimal_vote(text: str) -> str:
     """Gives the decimal mark that this value implies: "." or ",", ".?" or ",?" for the likes of 1.234, or ""."""
     if "." not in text and "," not in text:
         return ""
-    if plain := _PLAIN_FRACTION.fullmatch(text):
+    if plain := compiled(_PLAIN_FRACTION).fullmatch(text):
         return plain["mark"]
     with_point = read_number(text, ".")
     with_comma = read_number(text, ",")

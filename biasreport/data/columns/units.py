@@ -1,31 +1,27 @@
 """Units and currencies: in a cell beside its number, or in a row under the header."""
 
-import re
 import unicodedata
 from collections import Counter
 
+from biasreport.text import compiled
+
 CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL"
-_CURRENCY = re.compile(rf"(?:[A-Z]{{1,2}})?\$|[€£¥₹₩₽₺₪￥]|{CURRENCY_CODES}")
-_QUANTITY = re.compile(
-    rf"""(?P<opening>\(?[-+−]?) \s? (?P<before>{_CURRENCY.pattern})? \s?
+_CURRENCY = rf"(?:[A-Z]{{1,2}})?\$|[€£¥₹₩₽₺₪￥]|{CURRENCY_CODES}"
+_QUANTITY = rf"""(?x) (?P<opening>\(?[-+−]?) \s? (?P<before>{_CURRENCY})? \s?
     (?P<number>[-+−(]? [\d.,'’\s]*\d (?:[eEdD][-+]?\d+)? (?:\.$)?) \s*
     (?P<after>(?:[^\W\d_²³¹⁰-₉]|[°‰℃℉㎀-㏟$€£¥₹₩₽₺₪]|/[a-z]) (?:[\w°/·^%$. ]|-\d){{0,15}}?)?
-    (?P<closing>[-)]?)""",
-    re.VERBOSE,
-)
+    (?P<closing>[-)]?)"""
 _LONGEST_QUANTITY = 60  # characters
 # These follow a number in ranks, dates and serial numbers.
-_NOT_A_UNIT = re.compile(
-    r"st|nd|rd|th|[ap]\.?m\.?|[^/]*\d\d.*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?", re.IGNORECASE
-)
+_NOT_A_UNIT = r"(?i)st|nd|rd|th|[ap]\.?m\.?|[^/]*\d\d.*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _SYMBOL = (
     r"[kMGhdcmµμunp]?(m|g|s|l|L|V|A|W|Wh|Ah|VA|N|Nm|J|K|Pa|Hz|Ω|[Oo]hms?|mol|M|S|bar|eV|cal|t)|h|hrs?|min|sec"
     r"|° ?[CFK]?|[Dd]eg(rees)? ?[CF]?|[CF]|rad|‰|pp[mb]|rpm|psi|atm|mmHg|dB[Am]?|mph|kph|kts?|lbs?|oz|ft|in|mi|hp|cc"
     r"|[kKMGT]B|lx|lux|[Vv]olts?|counts?"
 )
-_KNOWN_UNIT = re.compile(rf"({_SYMBOL})(\^?-?[123²³])?([/·]\w*(\^?-?[123])?)*|1/\w+")
-_PERIOD = re.compile(r"(second|minute|hour|day|week|month|year|yr)s?|d")
-_NO_UNIT = re.compile(r"[(\[].*[)\]]|[-%/#]|%\w+")  # in a row of units; anything in brackets passes too
+_KNOWN_UNIT = rf"({_SYMBOL})(\^?-?[123²³])?([/·]\w*(\^?-?[123])?)*|1/\w+"
+_PERIOD = r"(second|minute|hour|day|week|month|year|yr)s?|d"
+_NO_UNIT = r"[(\[].*[)\]]|[-%/#]|%\w+"  # in a row of units; anything in brackets passes too
 
 FEW_VALUES = 12  # a column with no more, such as 2WD and 4WD, may well hold levels
 DOMINANT_SHARE = 0.9
@@ -34,8 +30,8 @@ DOMINANT_SHARE = 0.9
 def split_unit(text: str) -> tuple[str, str]:
     """Gives the number and the unit of `12.5 kg` or `-$3`. Other text comes back whole, with an empty unit."""
     text = text.strip()
-    found = _QUANTITY.fullmatch(text) if len(text) <= _LONGEST_QUANTITY else None
-    if not found or not (found["before"] or found["after"]) or _NOT_A_UNIT.fullmatch(found["after"] or ""):
+    found = compiled(_QUANTITY).fullmatch(text) if len(text) <= _LONGEST_QUANTITY else None
+    if not found or not (found["before"] or found["after"]) or compiled(_NOT_A_UNIT).fullmatch(found["after"] or ""):
         return text, ""
     unit = unicodedata.normalize("NFKC", (found["before"] or "") + (found["after"] or "").strip())
     return found["opening"] + found["number"] + found["closing"], unit
@@ -43,17 +39,17 @@ def split_unit(text: str) -> tuple[str, str]:
 
 def is_currency(unit: str) -> bool:
     """Tells whether the unit is one of money."""
-    return bool(_CURRENCY.fullmatch(unit))
+    return bool(compiled(_CURRENCY).fullmatch(unit))
 
 
 def is_known_unit(text: str) -> bool:
     """Tells whether the text is a common unit of measurement or a currency."""
-    return bool(_KNOWN_UNIT.fullmatch(text)) or is_currency(text)
+    return bool(compiled(_KNOWN_UNIT).fullmatch(text)) or is_currency(text)
 
 
 def may_head_a_column(text: str) -> bool:
     """Tells whether the text is what a row of units holds."""
-    return is_known_unit(text) or bool(_PERIOD.fullmatch(text) or _NO_UNIT.fullmatch(text))
+    return is_known_unit(text) or bool(compiled(_PERIOD).fullmatch(text) or compiled(_NO_UNIT).fullmatch(text))
 
 
 def column_unit(units: Counter[str], filled: int, distinct: int) -> str:
@@ -71,7 +67,7 @@ def column_unit(units: Counter[str], filled: int, distinct: int) -> str:
     if distinct > FEW_VALUES or distinct > max(4, filled / 2):
         return unit if is_known_unit(unit) or count >= DOMINANT_SHARE * units.total() else ""
     # Few values are levels, as in 10 mg, 20 mg, placebo, or the seats 1A and 1C, unless every one is a measurement.
-    if count == filled and _PERIOD.fullmatch(unit):
+    if count == filled and compiled(_PERIOD).fullmatch(unit):
         return unit
     are_measurements = all(is_known_unit(each) and not (len(each) == 1 and each.isupper()) for each in units)
     is_one_symbol = len(units) == 1 and is_known_unit(unit)
