@@ -155,7 +155,7 @@ def open_dataset(spec: Spec, tables: list[Table], split: Split, workers: Workers
     found = survey(tables, roles, spec, workers)
     check_survey(tables[0].label, roles, found, spec.split)
     replicates = find_replicates(found, spec.split, defaults)
-    related = None if replicates else find_related(tables, roles, found, spec.split)
+    related = None if replicates else find_related(tables, roles, found, spec)
     rows = SurveyedRows(spec, tables, roles, found, related)
     return rows.split(related if related and related.agree_elsewhere else replicates, workers)
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+import pyarrow as pa
+
 from biasreport.data.columns.cells import Format
 from biasreport.data.columns.dates import Clock, DateStyle, full_year, year_of
 from biasreport.data.columns.identifiers import is_named_like_id
@@ -57,14 +59,20 @@ def glance(table: Table, positions: dict[str, int], reading: Reading, rows: int 
     with reading_errors(table.label):
         batch = table.first_batch(list(unknown.values())) if unknown else []
         first = {name: cells[:rows] for name, cells in zip(unknown, batch, strict=False)}
-        tallies = {}
-        for name, cells in first.items():
-            form = Format(reading.missing, may_be_id=is_named_like_id(name), is_categorical=name in table.categorical)
-            tallies[name] = read_column(cells, "number", form)[1]
-        for name, form in choose_formats([table], reading, [tallies], first)[0].items():
-            if form.decimal != "." or form.unit:
-                tallies[name] = read_column(first[name], "number", form)[1]
+        tallies = tally_columns(table, first, reading)
     return {name: tallies.get(name, _A_NUMBER) for name in positions if name in tallies or name in numeric}
+
+
+def tally_columns(table: Table, columns: Mapping[str, pa.Array], reading: Reading) -> dict[str, Tally]:
+    """Tallies some cells of a table's columns, in the formats that those cells suggest."""
+    tallies = {}
+    for name, cells in columns.items():
+        form = Format(reading.missing, may_be_id=is_named_like_id(name), is_categorical=name in table.categorical)
+        tallies[name] = read_column(cells, "number", form)[1]
+    for name, form in choose_formats([table], reading, [tallies], columns)[0].items():
+        if form.decimal != "." or form.unit:
+            tallies[name] = read_column(columns[name], "number", form)[1]
+    return tallies
 
 
 class Polls:

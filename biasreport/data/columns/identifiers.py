@@ -16,8 +16,6 @@ _COUNTER = re.compile(
     r"(rep(licate|eat|etition)?|run|inj(ection)?|trial)[\W_]*(id|no|nr|num|number)?\.?", re.IGNORECASE
 )
 
-NEARLY_ALL = 0.9  # of an ID's values are distinct
-
 
 def is_named_like_id(name: str) -> bool:
     """Tells whether the name is such as customer_id, OrderNo or index. Only the column's values can confirm it."""

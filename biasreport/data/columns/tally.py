@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from biasreport.data.columns import cells, spelling
 from biasreport.data.columns.dates import CLOCK_SHAPES, NO_CLUES, DateClues, looks_like_date
-from biasreport.data.columns.identifiers import NEARLY_ALL
 from biasreport.data.columns.levels import are_numbered_codes, case_carries_meaning
 from biasreport.data.columns.missing_codes import NO_EXTREMES, Extremes
 from biasreport.data.columns.units import column_unit, split_unit
@@ -20,6 +19,7 @@ Kind = Literal["number", "category", "date", "text", "remarks", "empty"]
 MOST_AUTOMATIC_LEVELS = 50
 _LEVELS_THAT_ALWAYS_PASS = 4
 _GAPS_FOR_EACH_REMARK = 4
+_NEARLY_ALL = 0.9  # of an ID's values are distinct
 _MOST_VOTERS = 300  # cells of a batch that are asked for their decimal mark, or whether they are dates
 _FIRST_VOTERS = 20
 _DECISIVE_VOTES = 5
@@ -83,7 +83,7 @@ class Tally:
     @property
     def is_id(self) -> bool:
         """An ID is named like one, and holds whole numbers or text that are nearly all distinct."""
-        return self.distinct_ids >= NEARLY_ALL * self.filled > 0
+        return self.distinct_ids >= _NEARLY_ALL * self.filled > 0
 
     @property
     def numbers_may_be_dates(self) -> bool:

@@ -1,13 +1,13 @@
 """Reads the used rows again, for where they are in their file or for columns that the run did not need."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from biasreport.data.columns.arrow import flagged, floats
-from biasreport.data.columns.cells import distinct, is_number_type
+from biasreport.data.columns.cells import distinct, is_number_type, texts
 from biasreport.data.readers.table import Table, reading_errors
 from biasreport.data.rows.hashing import mixed
 from biasreport.data.rows.survey import Survey, SurveyedChunk
@@ -72,6 +72,11 @@ def first_cells(batches: Iterator[Cells]) -> Iterator[Cells]:
             return
 
 
+def as_text(batches: Iterable[Cells], position: int) -> pa.Array:
+    """Joins one column of these batches. It becomes text, since files may give it different types."""
+    return pa.concat_arrays([texts(batch[position]) for batch in batches])
+
+
 def cell_hashes(batch: Cells) -> np.ndarray:
     """Hashes each cell, as (columns, rows). The column counts too, so that a row's hash can be its cells' sum."""
     return np.array([mixed(_value_hashes(column) + np.uint64(n)) for n, column in enumerate(batch, 1)])
@@ -80,6 +85,6 @@ def cell_hashes(batch: Cells) -> np.ndarray:
 def _value_hashes(column: pa.Array) -> np.ndarray:
     if is_number_type(column):
         return mixed(floats(column))
-    texts, index = distinct(column)
-    checksums = [zlib.crc32((text or "").strip().encode()) for text in texts.to_pylist()]
+    labels, index = distinct(column)
+    checksums = [zlib.crc32((text or "").strip().encode()) for text in labels.to_pylist()]
     return mixed(np.array(checksums, np.uint64))[index]

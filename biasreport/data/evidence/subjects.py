@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from biasreport.data.columns import cells
 from biasreport.data.columns.formats import glance
-from biasreport.data.evidence.rereading import shared_columns, used_cells
+from biasreport.data.evidence.rereading import as_text, shared_columns, used_cells
 from biasreport.data.profile import Profile
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.roles import Roles
@@ -63,5 +63,5 @@ def _other_text_columns(tables: Sequence[Table], roles: Roles, survey: Survey, r
     names = [name for name in others if name in tallies and tallies[name].kind in ("category", "text")]
     if not names:
         return {}
-    columns = zip(*used_cells(tables, survey, names), strict=True)
-    return {name: pa.concat_arrays(list(map(cells.texts, parts))) for name, parts in zip(names, columns, strict=True)}
+    batches = list(used_cells(tables, survey, names))
+    return {name: as_text(batches, n) for n, name in enumerate(names)}

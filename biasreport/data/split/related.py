@@ -9,8 +9,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biasreport.data.columns.identifiers import NEARLY_ALL, is_named_like_counter, is_named_like_id
-from biasreport.data.evidence.rereading import JUDGED_CELLS, cell_hashes, first_cells, shared_columns, used_cells
+from biasreport.data.columns.formats import tally_columns
+from biasreport.data.columns.identifiers import is_named_like_counter, is_named_like_id
+from biasreport.data.evidence.rereading import (
+    JUDGED_CELLS,
+    as_text,
+    cell_hashes,
+    first_cells,
+    shared_columns,
+    used_cells,
+)
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.derived import with_inputs
 from biasreport.data.rows.groups import GroupCounter, Groups
@@ -18,7 +26,9 @@ from biasreport.data.rows.hashing import row_hashes
 from biasreport.data.rows.roles import Roles
 from biasreport.data.rows.rows import FREE, Rows
 from biasreport.data.rows.survey import Survey
-from biasreport.spec.split import FromColumn, FromFile, Split
+from biasreport.spec.reading import Reading
+from biasreport.spec.schema import Spec
+from biasreport.spec.split import FromColumn, FromFile
 
 FEWEST_SETS = 20  # of two rows or more. Fewer are the settings of an experiment
 AGREEMENT_P_VALUE = 0.01
@@ -51,8 +61,9 @@ class RelatedRows:
         return counter.total()
 
 
-def find_related(tables: Sequence[Table], roles: Roles, survey: Survey, split: Split) -> RelatedRows | None:
+def find_related(tables: Sequence[Table], roles: Roles, survey: Survey, spec: Spec) -> RelatedRows | None:
     """Finds the sets, if there are enough of them and the split is free to keep them together."""
+    split = spec.split
     if split.group or split.time or isinstance(split.validation, FromFile | FromColumn):
         return None
     used = survey.columns.features if roles.uses_defaults else roles.of_experiments
@@ -70,7 +81,7 @@ def find_related(tables: Sequence[Table], roles: Roles, survey: Survey, split: S
     if np.count_nonzero(first != last) < FEWEST_SETS:
         return None
     in_order = np.lexsort(x[::-1, first])
-    elsewhere = _other_columns(tables, roles, survey, names)
+    elsewhere = _other_columns(tables, roles, survey, names, spec.dataset)
     return replace(related, agree_elsewhere=_agree(elsewhere, free[first[in_order]], free[last[in_order]]))
 
 
@@ -82,19 +93,20 @@ def _first_rows(survey: Survey) -> Rows:
     return first
 
 
-def _other_columns(tables: Sequence[Table], roles: Roles, survey: Survey, features: set[str]) -> np.ndarray:
+def _other_columns(
+    tables: Sequence[Table], roles: Roles, survey: Survey, features: set[str], reading: Reading
+) -> np.ndarray:
     """Gives one hash for each of the first used rows, of its columns that have no role and do not number the rows."""
     with_roles = [name for name in (roles.target, roles.weights, *roles.split.values(), *features) if name]
     aside = {*with_inputs(with_roles, roles.derived), *tables[0].unnamed}
     names = [name for name in shared_columns(tables) if name not in aside and not is_named_like_counter(name)]
     if not names:
         return np.zeros(0, np.uint64)
-    hashes = np.hstack([cell_hashes(batch) for batch in first_cells(used_cells(tables, survey, names))])
-    is_id = [
-        is_named_like_id(name) and len(np.unique(column)) >= NEARLY_ALL * len(column)
-        for name, column in zip(names, hashes, strict=True)
-    ]
-    return hashes[~np.array(is_id)].sum(axis=0)
+    batches = list(first_cells(used_cells(tables, survey, names)))
+    may_be_ids = {name: as_text(batches, n) for n, name in enumerate(names) if is_named_like_id(name)}
+    ids = {name for name, tally in tally_columns(tables[0], may_be_ids, reading).items() if tally.is_id}
+    hashes = np.hstack([cell_hashes(batch) for batch in batches])
+    return hashes[[name not in ids for name in names]].sum(axis=0)
 
 
 def _agree(hashes: np.ndarray, first: np.ndarray, last: np.ndarray) -> bool:

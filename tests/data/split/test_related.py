@@ -31,6 +31,20 @@ def test_rows_that_agree_elsewhere_stay_on_one_side(opened, all_rows, split):
     assert dataset.rows_in(dataset.plan.test) == 48
 
 
+@pytest.mark.parametrize(
+    "name, values, is_id",
+    [
+        ("row_id", [n if n % 5 else None for n in range(240)], True),
+        ("row_id", [f"R-{n}" if n % 5 else "" for n in range(240)], True),
+        ("NO", np.arange(240) / 4, False),
+    ],
+)
+def test_the_ids_that_are_set_aside_are_those_that_are_no_default_features(opened, name, values, is_id):
+    data = specimens() | {name: values}
+    assert (opened(data).skipped.get(name) == "an ID") == is_id
+    assert opened(data, **AB).plan.keeps_related_together == is_id
+
+
 def test_many_rows_share_few_keys(opened, all_rows, monkeypatch):
     monkeypatch.setattr(related, "MOST_KEYS", 500)
     monkeypatch.setattr(memory, "BATCH_ROWS", 2000)
