@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biasreport.data.passes import Passes, PlacedRows
-from biasreport.data.rows.hashing import hash_limit, is_drawn, mixed, row_hashes
+from biasreport.data.rows.hashing import drawn, hash_limit, is_drawn, mixed, row_hashes
 from biasreport.data.split.plan import FEW_ROWS, Plan
 
 MOST_HASHES = 1_000_000  # up to so many rows, each one's hash is kept, to look for duplicates
@@ -53,7 +53,7 @@ def profile_rows(passes: Passes, plan: Plan, features: int, categorical: list[in
         final=plan.final,
         validated=plan.validated,
         sample_limits=hash_limit(_sampling_shares(plan, features)),
-        hashes_limit=hash_limit(hashed_share(round(plan.sizes.sum()))),
+        hashed_share=hashed_share(round(plan.sizes.sum())),
         categorical=categorical,
     )
     return passes.run(profiler, Profile.merged, "Splitting")
@@ -81,7 +81,7 @@ class _Profiler:
     final: np.ndarray
     validated: np.ndarray
     sample_limits: np.ndarray  # by unit
-    hashes_limit: np.ndarray
+    hashed_share: float
     categorical: list[int]
 
     def __call__(self, rows: PlacedRows) -> Profile:
@@ -92,7 +92,6 @@ class _Profiler:
         used_levels: Counter[tuple[int, float]] = Counter()
         for n in self.categorical:
             used_levels.update({(n, code): count for code, count in _level_counts(rows.x[n]).items()})
-        hashes = row_hashes([*rows.x, rows.y])
         return Profile(
             rows=sizes,
             low=low,
@@ -100,7 +99,7 @@ class _Profiler:
             levels=levels,
             used_levels=used_levels,
             validated={int(rows.index[0]): int(sizes[self.validated].sum())},
-            hashes=[hashes[is_drawn(hashes, self.hashes_limit)]],
+            hashes=[drawn(row_hashes([*rows.x, rows.y]), self.hashed_share)],
             sample=rows.take(is_drawn(mixed(rows.index + 1), self.sample_limits[unit])),
         )
 

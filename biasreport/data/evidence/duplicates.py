@@ -14,7 +14,7 @@ from biasreport.data.columns import cells
 from biasreport.data.evidence.rereading import Cells, cell_hashes, first_cells, shared_columns, used_cells
 from biasreport.data.profile import Profile, hashed_share
 from biasreport.data.readers.table import Table
-from biasreport.data.rows.hashing import hash_limit, is_drawn, mixed
+from biasreport.data.rows.hashing import drawn, mixed
 from biasreport.data.rows.survey import Survey
 
 TIMES_NEAR_TWINS = 10  # twins must be so many times as common as the near twins in any one column
@@ -39,11 +39,8 @@ def count_duplicates(tables: Sequence[Table], survey: Survey, profile: Profile) 
     by_chance = math.comb(rows, 2) * _highest_share_of_twins(first_batches, formats)
     if most_twins <= by_chance:  # so a tall table of coarse columns is not read again
         return 0
-    drawn = []
-    for batch in chain(first_batches, batches):
-        hashes = mixed(cell_hashes(batch).sum(axis=0))
-        drawn.append(hashes[is_drawn(hashes, hash_limit(share))])
-    hashes = np.concatenate(drawn)
+    row_hashes = (mixed(cell_hashes(batch).sum(axis=0)) for batch in chain(first_batches, batches))
+    hashes = np.concatenate([drawn(each, share) for each in row_hashes])
     distinct = len(np.unique(hashes))
     is_coarse = distinct <= FEWEST_DISTINCT_ROWS or len(hashes) > MOST_COPIES * distinct
     if is_coarse or _pairs(hashes) / share <= by_chance:

@@ -96,11 +96,12 @@ class BadCell:
 
 def first_bad_cell(column: pa.Array, parsed: cells.Parsed, use: ColumnUse) -> BadCell | None:
     """Finds the first of a column's cells that this use cannot take."""
+    too_large = np.flatnonzero(np.abs(parsed.values) > use.largest)
     wrong_rows: dict[Problem, np.ndarray] = {
         "other_unit": parsed.other_units,
         "not_a_date" if use.kind == "date" else "not_a_number": parsed.strays,
-        "infinite": np.flatnonzero(np.isinf(parsed.values)),
-        "too_large": np.flatnonzero(np.abs(parsed.values) > use.largest),
+        "infinite": too_large[np.isinf(parsed.values[too_large])],
+        "too_large": too_large,
     }
     if use.logged:
         wrong_rows["no_logarithm"] = np.flatnonzero(parsed.values <= 0)

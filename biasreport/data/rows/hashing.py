@@ -13,7 +13,10 @@ _HALF = np.uint64(32)
 
 def mixed(values: np.ndarray) -> np.ndarray:
     """Gives 64 well-mixed bits for each float or integer."""
-    bits = _bits(values)
+    return _mix_in_place(_bits(values))
+
+
+def _mix_in_place(bits: np.ndarray) -> np.ndarray:
     for multiplier in _MULTIPLIERS:
         bits ^= bits >> _SHIFT
         bits *= multiplier
@@ -31,7 +34,7 @@ def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
     first, *others = columns
     hashes = mixed(first)
     for values in others:
-        hashes = mixed(hashes + _bits(values))
+        hashes = _mix_in_place(hashes + _bits(values))
     return hashes
 
 
@@ -43,6 +46,11 @@ def key_hashes(keys: np.ndarray) -> np.ndarray:
 def places_among(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Gives the place of each wanted hash among the sorted known ones, or their count for one that is new."""
     return np.where(np.isin(wanted, known), np.searchsorted(known, wanted), len(known))
+
+
+def drawn(hashes: np.ndarray, share: float) -> np.ndarray:
+    """Gives about this share of the hashes. Equal ones are drawn together."""
+    return hashes if share >= 1 else hashes[is_drawn(hashes, hash_limit(share))]
 
 
 def hash_limit(share: np.ndarray | float) -> np.ndarray:

@@ -73,13 +73,15 @@ def find_related(tables: Sequence[Table], roles: Roles, survey: Survey, spec: Sp
         return None
     related = RelatedRows(features, _ALL_KEYS if survey.counts.used <= MOST_KEYS else MOST_KEYS)
     rows = _first_rows(survey)
-    free = np.flatnonzero(rows.mark == FREE)
-    x = rows.x[features][:, free]
+    is_free = rows.mark == FREE
+    x = rows.take(is_free).x[features]
     hashes = row_hashes(x)
+    _, set_sizes = np.unique(hashes, return_counts=True)
+    if np.count_nonzero(set_sizes > 1) < FEWEST_SETS:
+        return None
+    free = np.flatnonzero(is_free)
     first = np.unique(hashes, return_index=True)[1]
     last = len(free) - 1 - np.unique(hashes[::-1], return_index=True)[1]
-    if np.count_nonzero(first != last) < FEWEST_SETS:
-        return None
     in_order = np.lexsort(x[::-1, first])
     elsewhere = _other_columns(tables, roles, survey, names, spec.dataset)
     return replace(related, agree_elsewhere=_agree(elsewhere, free[first[in_order]], free[last[in_order]]))
