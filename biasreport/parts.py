@@ -93,7 +93,7 @@ class Division:
         )
 
     def _as_part(self, name: str, results: Results) -> Results:
-        """Its spec gets the `where` that picks its rows, so that it can be run again alone."""
+        """Gives a part's results the `where` that picks its rows, so that its spec can be run again alone."""
         dataset, derived = results.spec["dataset"], self.spec.dataset.derive
         conditions = [
             f"{written_name(column)} == {level if column in derived else written_text(level)}"
@@ -105,7 +105,7 @@ class Division:
         return results.model_copy(update={"title": f"{results.title}: {name}", "spec": spec})
 
     def _whole_spec(self, part: Results) -> ResolvedSpec:
-        """A part's spec, less what its own rows settled."""
+        """Gives the spec of the whole run: a part's, less what its own rows settled."""
         targets = list(dict.fromkeys(each.key.target for each in self.parts.values()))
         own = {"target": targets if len(targets) > 1 else targets[0], "exclude": list(self.spec.dataset.exclude)}
         spec: dict[str, Any] = {
@@ -120,7 +120,7 @@ class Division:
         return cast(ResolvedSpec, {"by": self.by, **spec} if self.by else spec)
 
     def _reason(self, name: str, error: InputError) -> str:
-        """It is stored, so it names no folder of this machine."""
+        """Says why a part failed. This is stored, so it names no folder of this machine."""
         if not self.spec.report.points:
             return WITHHELD
         reason = without_folders(str(error), self.parts[name].tables)
@@ -137,7 +137,7 @@ def _refuse_two_events(parts: Iterable[Results]) -> None:
 
 
 def _alone(spec: Spec, target: str, taken: list[str]) -> Spec:
-    """The spec for one target, to which the other `taken` columns are no default features."""
+    """Gives the spec for one target, to which the other `taken` columns are no default features."""
     exclude = dict.fromkeys([*spec.dataset.exclude, *(name for name in taken if name != target)])
     dataset = spec.dataset.model_copy(update={"targets": (target,), "exclude": tuple(exclude)})
     return spec.model_copy(update={"by": None, "dataset": dataset})

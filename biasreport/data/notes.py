@@ -1,13 +1,12 @@
 """How a dataset's files and columns were read, for the report."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from biasreport.data.columns.cells import Format
+from biasreport.data.columns.formats import notes_on_codes
 from biasreport.data.dataset import Dataset
 from biasreport.data.readers.table import ReadingNote
 from biasreport.data.rows.derived import with_inputs
-from biasreport.text import counted, listed
+from biasreport.text import counted
 
 MOST_NOTES = 20  # a glob of many files, or a wide table, would fill the page
 _CLOCKS = {"hours": "hours and minutes", "minutes": "minutes and seconds"}
@@ -53,14 +52,3 @@ def _column_notes(dataset: Dataset, name: str) -> Iterator[ReadingNote]:
             yield ReadingNote("decimal_commas", "decimal commas")
         if form.unit:
             yield ReadingNote("unit", f"{name} in {form.unit}")
-
-
-def notes_on_codes(formats: Mapping[str, Format]) -> Iterator[ReadingNote]:
-    """Says which numbers of these columns were taken for gaps, and how to have them back."""
-    columns = defaultdict(list)
-    for name, form in formats.items():
-        if form.missing_codes:
-            columns[listed(f"{code:.15g}" for code in form.missing_codes)].append(name)
-    if columns:
-        found = "; ".join(f"{codes} in {listed(names)}" for codes, names in columns.items())
-        yield ReadingNote("skipped", f"{found} left out as missing (`dataset.missing: []` keeps every number)")

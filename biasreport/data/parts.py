@@ -7,13 +7,12 @@ from functools import partial
 from itertools import count
 
 import numpy as np
-import pyarrow as pa
 
 from biasreport.data.columns.arrow import taken
 from biasreport.data.columns.formats import Trained
 from biasreport.data.columns.levels import case_carries_meaning
 from biasreport.data.columns.spelling import level_code
-from biasreport.data.readers.table import Chunk, Table, placed_batches
+from biasreport.data.readers.table import Cells, Chunk, Table, placed_batches
 from biasreport.data.rows.cache import MOST_BYTES_IN_MEMORY, SpillFile, in_memory
 from biasreport.data.rows.new_rows import NewRows, Wanted, check_rows
 from biasreport.errors import InputError
@@ -24,7 +23,6 @@ from biasreport.text import listed
 WHERE = "(where)"  # the name of the column that is derived from that formula
 
 Levels = tuple[str, ...]  # one for each column of `by`
-Cells = list[pa.Array]
 
 
 @dataclass(frozen=True)

@@ -41,23 +41,23 @@ class _Source:
     units: Units
     together: Together | None
     rows_before: int
-    before: FreeRows
+    free_before: FreeRows
 
     def batches(self) -> Iterator[PlacedRows]:
-        """Its rows, each placed in its unit."""
+        """Gives its rows, each placed in its unit."""
         start = self.rows_before
-        before = self.before
-        end = self.rows_before + int(self.surveyed.marks.sum())
+        free_before = self.free_before
+        end = self.rows_before + self.surveyed.size.used
         for rows in self.surveyed.rows():
             if start + len(rows) > end:
                 raise self._changed()
             if self.together:
                 rows = self.together.grouped(rows)
             index = np.arange(start, start + len(rows))
-            yield PlacedRows(**rows.arrays(), index=index, unit=self.units.of(rows, before))
+            yield PlacedRows(**rows.arrays(), index=index, unit=self.units.of(rows, free_before))
             start += len(rows)
             is_free = rows.mark == FREE
-            before = before.and_more(np.count_nonzero(is_free), np.count_nonzero(is_free & (rows.y == 1)))
+            free_before = free_before.and_more(np.count_nonzero(is_free), np.count_nonzero(is_free & (rows.y == 1)))
         if start < end:
             raise self._changed()
 
@@ -71,12 +71,13 @@ class Passes:
     def __init__(self, survey: Survey, plan: Plan, workers: Workers) -> None:
         self._workers = workers
         self._sources: list[_Source] = []
-        rows_before, before = 0, FreeRows()
+        rows_before = 0
+        free_before = FreeRows()
         for surveyed in survey.chunks:
-            if surveyed.marks.any():
-                self._sources.append(_Source(surveyed, plan.units, plan.together, rows_before, before))
-            rows_before += int(surveyed.marks.sum())
-            before = before.and_more(surveyed.marks[FREE], surveyed.events[0])
+            if surveyed.size.used:
+                self._sources.append(_Source(surveyed, plan.units, plan.together, rows_before, free_before))
+            rows_before += surveyed.size.used
+            free_before = free_before.and_more(surveyed.size.free, surveyed.size.events)
         self._in_memory = list(workers.local(_all_batches, self._sources)) if survey.in_memory else None
 
     def run(

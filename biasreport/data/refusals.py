@@ -45,7 +45,7 @@ def _check_features(label: str, roles: Roles, survey: Survey) -> None:
         if kinds[name] == "category" and counts.tallies[name].distinct_levels > MOST_LEVELS:
             problem = f"{name} is over the limit of {MOST_LEVELS:,} levels. Leave it out, or merge its levels"
             raise InputError(problem, ("dataset", "categorical" if name in roles.categorical else "features"))
-        is_named = roles.chosen or name in roles.of_experiments
+        is_named = roles.features_are_named or name in roles.of_experiments
         if is_named and counts.kept_gaps[name] == counts.used:
             raise InputError(f"{name} is missing in every usable row. Leave it out", ("dataset", "features"))
 

@@ -224,10 +224,9 @@ def _days(cells: pa.Array) -> np.ndarray:
 
 def dates(cells: pa.Array, form: Format) -> Parsed:
     """Gives the cells as days: since 1970 where they are dates."""
-    if pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
-        if not form.missing or pa.types.is_duration(cells.type):
-            return Parsed(_days(cells))
-    elif not form.missing and (moments := _cast(texts(cells), pa.timestamp("us"))) is not None:
+    if pa.types.is_duration(cells.type) or (pa.types.is_timestamp(cells.type) and not form.missing):
+        return Parsed(_days(cells))
+    if not form.missing and (moments := _cast(texts(cells), pa.timestamp("us"))) is not None:
         return Parsed(_days(moments))
     labels, index = distinct(cells)
     values = np.full(len(labels), np.nan)

@@ -1,8 +1,8 @@
 """Decides each column's format from its tallies: what no single cell can say about how it is written."""
 
 import operator
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -16,8 +16,9 @@ from biasreport.data.columns.missing_codes import ENOUGH_VALUES
 from biasreport.data.columns.spelling import sure_winner
 from biasreport.data.columns.tally import Tally, read_column
 from biasreport.data.columns.units import is_currency
-from biasreport.data.readers.table import Table, reading_errors
+from biasreport.data.readers.table import ReadingNote, Table, reading_errors
 from biasreport.spec.reading import Reading
+from biasreport.text import listed
 
 GLANCE_ROWS = 500
 _HALF_A_CENTURY = 50
@@ -189,3 +190,14 @@ def _as_trained(form: Format, new_rows: Tally, trained: Trained) -> Format:
         case_sensitive=trained.case_sensitive,
         na_is_level=trained.na_is_level,
     )
+
+
+def notes_on_codes(formats: Mapping[str, Format]) -> Iterator[ReadingNote]:
+    """Says which numbers of these columns were taken for gaps, and how to have them back."""
+    columns = defaultdict(list)
+    for name, form in formats.items():
+        if form.missing_codes:
+            columns[listed(f"{code:.15g}" for code in form.missing_codes)].append(name)
+    if columns:
+        found = "; ".join(f"{codes} in {listed(names)}" for codes, names in columns.items())
+        yield ReadingNote("skipped", f"{found} left out as missing (`dataset.missing: []` keeps every number)")

@@ -16,6 +16,7 @@ from biasreport.data.columns.units import column_unit, split_unit
 
 Kind = Literal["number", "category", "date", "text", "remarks", "empty"]
 
+TEXT_KINDS = ("category", "text", "remarks")
 MOST_AUTOMATIC_LEVELS = 50
 _LEVELS_THAT_ALWAYS_PASS = 4
 _GAPS_FOR_EACH_REMARK = 4

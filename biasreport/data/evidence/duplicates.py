@@ -11,9 +11,9 @@ from itertools import chain
 import numpy as np
 
 from biasreport.data.columns import cells
-from biasreport.data.evidence.rereading import Cells, cell_hashes, first_cells, shared_columns, used_cells
+from biasreport.data.evidence.rereading import cell_hashes, first_cells, shared_columns, used_cells
 from biasreport.data.profile import Profile, hashed_share
-from biasreport.data.readers.table import Table
+from biasreport.data.readers.table import Cells, Table
 from biasreport.data.rows.hashing import drawn, mixed
 from biasreport.data.rows.survey import Survey
 

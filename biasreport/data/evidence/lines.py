@@ -32,7 +32,7 @@ def find_places(tables: Sequence[Table], survey: Survey, index: np.ndarray) -> l
     files: list[str | None] = list(file_names(tables))
     if has_one_file(tables):
         files[0] = None
-    sizes = np.array([surveyed.marks.sum() for surveyed in survey.chunks])
+    sizes = np.array([surveyed.size.used for surveyed in survey.chunks])
     ends = np.cumsum(sizes)
     owners = np.searchsorted(ends, index, "right")
     places = {}

@@ -8,18 +8,16 @@ import pyarrow as pa
 
 from biasreport.data.columns.arrow import flagged, floats
 from biasreport.data.columns.cells import distinct, is_number_type, texts
-from biasreport.data.readers.table import Table, reading_errors
+from biasreport.data.readers.table import Cells, Table, reading_errors
 from biasreport.data.rows.hashing import mixed
 from biasreport.data.rows.survey import Survey, SurveyedChunk
 
 JUDGED_CELLS = 1_000_000  # chance is judged on the first rows, up to about so many cells
 
-Cells = list[pa.Array]  # a batch's columns
-
 
 def rows_in_chunk(surveyed: SurveyedChunk) -> np.ndarray:
     """Tells where each of the chunk's used rows is in it."""
-    if surveyed.marks.sum() == surveyed.read:
+    if surveyed.size.used == surveyed.read:
         return np.arange(surveyed.read)
     return np.concatenate([np.zeros(0, int), *(rows[is_used] for rows, is_used in _selected_rows(surveyed))])
 
@@ -30,7 +28,7 @@ def places_with_dropped(survey: Survey) -> np.ndarray:
 
 
 def _selected_rows(surveyed: SurveyedChunk) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Where in the chunk the rows are that no filter left out, and a flag for those that are used."""
+    """Tells where in the chunk the rows are that no filter left out, and flags those that are used."""
     reader = surveyed.reader
     for selection in reader.selections():
         if len(selection.rows):
@@ -43,7 +41,7 @@ def _selected_rows(surveyed: SurveyedChunk) -> Iterator[tuple[np.ndarray, np.nda
 def used_cells(tables: Sequence[Table], survey: Survey, names: Sequence[str]) -> Iterator[Cells]:
     """Gives the cells of the used rows in these columns, a batch at a time. Every table must have the columns."""
     for surveyed in survey.chunks:
-        if not surveyed.marks.any():
+        if not surveyed.size.used:
             continue
         table = tables[surveyed.reader.table]
         is_used = np.zeros(surveyed.read, bool)

@@ -26,6 +26,7 @@ _MIXED_ENCODING = (
     "Set `dataset.encoding`, such as cp1252, cp1251 or gb18030, or save the file as UTF-8."
 )
 
+Cells = list[pa.Array]  # a batch's columns
 Part = Literal["train", "validation", "test"]
 NoteKind = Literal["format", "skipped", "decimal_commas", "unit", "levels"]
 
@@ -98,7 +99,7 @@ class Table:
 
     @property
     def unnamed(self) -> list[str]:
-        """Columns without a name beside named ones, such as row numbers."""
+        """Gives the columns without a name beside named ones, such as row numbers."""
         if not any(self.names):
             return []
         return [column for column, name in zip(self.columns, self.names, strict=True) if not name]

@@ -81,7 +81,7 @@ class ChunkReader:
                 if self.columns.where and len(selection.rows):
                     self._apply_where(self.columns.where, selection)
                 if len(selection.rows):
-                    for name in self._present:  # all of them, so that each gets its tally
+                    for name in filter(self.has, self.columns.kinds):  # all of them, so that each gets its tally
                         self._values(selection.batch, name)
                 yield selection
 
@@ -175,10 +175,6 @@ class ChunkReader:
     def has(self, name: str) -> bool:
         """Tells whether the column is there. A validation or test file need not have those that mark parts."""
         return name in self.positions or name in self.columns.derived
-
-    @property
-    def _present(self) -> list[str]:
-        return [name for name in self.columns.kinds if self.has(name)]
 
     def _values(self, batch: Batch, name: str) -> np.ndarray:
         return batch.values(name, self.columns.kinds[name])

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from biasreport.data.columns.tally import Tally, add_tallies
+from biasreport.data.rows.batch import Batch
 from biasreport.data.rows.chunk_reader import ChunkReader, Fault, Selection
-from biasreport.data.rows.groups import GroupCounter, Groups
+from biasreport.data.rows.groups import GroupCounter
 from biasreport.data.rows.hashing import Fingerprint, mixed
 from biasreport.data.rows.rows import FREE, TEST, VALIDATION, Rows
 from biasreport.spec.split import MAX_FOLDS
@@ -101,10 +102,9 @@ def count_selection(reader: ChunkReader, selection: Selection) -> tuple[Counts, 
         return counts, None
     batch = selection.batch
     kinds = reader.columns.kinds
-    uses = reader.uses(batch)
-    counts.fault = counts.fault or reader.bad_cell(selection, uses)
+    counts.fault = counts.fault or reader.bad_cell(selection, reader.uses(batch))
     counts.tallies = batch.tallies | selection.tallies
-    counts.prints = _fingerprints(reader, selection)
+    counts.prints = _fingerprints(reader, batch)
 
     usable = reader.usable(batch)
     rows = reader.rows(batch).take(usable)
@@ -124,27 +124,28 @@ def count_selection(reader: ChunkReader, selection: Selection) -> tuple[Counts, 
     return counts, rows
 
 
-def _fingerprints(reader: ChunkReader, selection: Selection) -> dict[str, Fingerprint]:
+def _fingerprints(reader: ChunkReader, batch: Batch) -> dict[str, Fingerprint]:
     """A derived feature gets none, since a new formula for it is no change of the data."""
     columns = reader.columns
-    kinds = {use.name: use.kind for use in selection.batch.inputs_of(columns.formulas)}
+    kinds = {use.name: use.kind for use in batch.inputs_of(columns.formulas)}
     marking = [name for name in reader.roles.split.values() if reader.has(name)]
     features = [name for name in columns.features if name not in columns.derived]
     kinds |= {name: columns.kinds[name] for name in [*reader.required, *marking, *features]}
-    return {name: Fingerprint.of(mixed(selection.batch.values(name, kind))) for name, kind in kinds.items()}
+    return {name: Fingerprint.of(mixed(batch.values(name, kind))) for name, kind in kinds.items()}
 
 
 def _count_kept(reader: ChunkReader, rows: Rows, undefined: Fault | None) -> KeptRows:
     marks = np.array([np.count_nonzero(rows.mark == mark) for mark in (FREE, VALIDATION, TEST)])
     is_event = rows.y == 1
-    events, amounts = np.count_nonzero(is_event & (rows.mark == FREE)), np.count_nonzero(rows.y) - is_event.sum()
+    events = np.count_nonzero(is_event & (rows.mark == FREE))
+    amounts = np.count_nonzero(rows.y) - np.count_nonzero(is_event)
     kept = KeptRows(marks, int(events), int(amounts), undefined=undefined)
     if rows.fold is not None:
         codes, sizes = np.unique(rows.fold[rows.mark == FREE], return_counts=True)
         enough = 2 * MAX_FOLDS  # to tell that there are too many
         kept.folds.update(dict(zip(codes[:enough].tolist(), sizes[:enough].tolist(), strict=True)))
     if "group" in reader.roles.split:
-        kept.groups.parts.append(Groups.of(rows, by_time=False))
+        kept.groups.count(rows)
     if "time" in reader.roles.split:
-        kept.times.parts.append(Groups.of(rows, by_time=True))
+        kept.times.count(rows)
     return kept

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from biasreport.data.columns.dates import DateStyle, read_date
-from biasreport.data.columns.tally import Kind
+from biasreport.data.columns.tally import TEXT_KINDS, Kind
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.names import find_column
 from biasreport.data.rows.zones import ZONED
@@ -15,7 +15,6 @@ from biasreport.formulas import Formula, parse
 from biasreport.formulas.operations import COMPARISONS, DATE_FUNCTIONS
 from biasreport.formulas.tree import Expression, Number, Operation, Quoted, Variable, walk
 
-_TEXT_KINDS = ("category", "text", "remarks")
 _EQUALITIES = ("==", "!=")
 
 
@@ -68,14 +67,19 @@ class ColumnFormula:
 
     def _refuse_dates_against_numbers(self, kinds: Mapping[str, Kind]) -> None:
         """`day > 2020` would silently compare with day 2020 after 1970."""
-        for operation, name, other in _uses(self.formula):
+        for operation, name, other in _all_uses(self.formula):
             is_constant = other is not None and not any(isinstance(part, Variable | Quoted) for part in walk(other))
             if kinds[name] == "date" and operation in COMPARISONS and is_constant:
                 remedy = f'Compare it with text such as "2024-01-31" or "12:30:00", or use year({name})'
                 raise InputError(f"{name} holds dates or times, not numbers. {remedy}", self.key)
 
 
-def _uses(formula: Formula) -> Iterator[tuple[str, str, Expression | None]]:
+def _uses(formula: Formula, name: str) -> Iterator[tuple[str, Expression | None]]:
+    """Gives each use of this column: the operation, and the other operand if there is one."""
+    return ((operation, other) for operation, column, other in _all_uses(formula) if column == name)
+
+
+def _all_uses(formula: Formula) -> Iterator[tuple[str, str, Expression | None]]:
     """Gives each use of a column: the operation, the column, and the other operand if there is one."""
     for part in walk(formula.tree):
         if isinstance(part, Operation):
@@ -91,8 +95,7 @@ def _kind_to_read(formula: Formula, name: str, found: Mapping[str, Kind]) -> Kin
         return "number"
     if found[name] == "date":
         return "date"
-    uses = ((operation, other) for operation, column, other in _uses(formula) if column == name)
-    needed = {_kind_needed(operation, found[name], other, found) for operation, other in uses}
+    needed = {_kind_needed(operation, found[name], other, found) for operation, other in _uses(formula, name)}
     if not needed or "number" in needed:
         return "number"
     return "date" if "date" in needed else "category"
@@ -100,8 +103,7 @@ def _kind_to_read(formula: Formula, name: str, found: Mapping[str, Kind]) -> Kin
 
 def is_on_the_calendar(formula: Formula, name: str) -> bool:
     """Tells whether the formula asks for a part of the date, or compares it with one in quotes."""
-    uses = ((operation, other) for operation, column, other in _uses(formula) if column == name)
-    return any(operation in DATE_FUNCTIONS or isinstance(other, Quoted) for operation, other in uses)
+    return any(operation in DATE_FUNCTIONS or isinstance(other, Quoted) for operation, other in _uses(formula, name))
 
 
 def _kind_needed(operation: str, own: Kind, other: Expression | None, found: Mapping[str, Kind]) -> Kind:
@@ -111,7 +113,7 @@ def _kind_needed(operation: str, own: Kind, other: Expression | None, found: Map
         if operation in _EQUALITIES:
             return "category"
         return "number" if own == "number" else "date"
-    both_are_text = isinstance(other, Variable) and own in _TEXT_KINDS and found.get(other.name) in _TEXT_KINDS
+    both_are_text = isinstance(other, Variable) and own in TEXT_KINDS and found.get(other.name) in TEXT_KINDS
     return "category" if operation in _EQUALITIES and both_are_text else "number"
 
 

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from biasreport.data.columns.spelling import level_code
-from biasreport.data.columns.tally import Tally
+from biasreport.data.columns.tally import TEXT_KINDS, Tally
 from biasreport.errors import InputError
+from biasreport.spec.schema import Spec
 from biasreport.text import counted, listed
 
 USUAL_EVENTS = ("1", "true", "yes", "y")
@@ -13,7 +14,13 @@ EVENT_OF_NUMBERS = "1"
 
 def holds_words(tally: Tally) -> bool:
     """Tells whether a target's values are levels, and no amounts."""
-    return tally.words > 0 and tally.kind in ("category", "text", "remarks")
+    return tally.words > 0 and tally.kind in TEXT_KINDS
+
+
+def takes_ones_as_events(spec: Spec) -> bool:
+    """Tells whether a target of zeros and ones is one of yes and no. They stay amounts where no link would apply."""
+    wants_a_link = any(each.link != "identity" and not each.gives_its_own_mean for each in spec.experiments)
+    return wants_a_link and not spec.is_calibration
 
 
 def likely_event(tally: Tally) -> str:

@@ -63,17 +63,25 @@ class GroupCounter:
     """Gathers the groups of batch after batch."""
 
     by_time: bool
-    parts: list[Groups] = field(default_factory=list)
+    batches: list[Groups] = field(default_factory=list)
+
+    def count(self, rows: Rows) -> None:
+        """Adds the groups of these rows."""
+        self._gather([Groups.of(rows, by_time=self.by_time)])
 
     def add(self, later: "GroupCounter") -> None:
+        """Adds the groups that were counted in later rows."""
+        self._gather(later.batches)
+
+    def _gather(self, batches: list[Groups]) -> None:
         """Merges only when the waiting groups have doubled, which keeps the work linear."""
-        self.parts = self.parts + later.parts
-        if self.parts and sum(map(len, self.parts)) > 2 * len(self.parts[0]) + _WAITING_GROUPS:
-            self.parts = [self.total()]
+        self.batches = self.batches + batches
+        if self.batches and sum(map(len, self.batches)) > 2 * len(self.batches[0]) + _WAITING_GROUPS:
+            self.batches = [self.total()]
 
     def total(self) -> Groups:
         """Gives the groups of all the batches."""
-        joined = (np.concatenate([getattr(part, each.name) for part in self.parts]) for each in fields(Groups))
+        joined = (np.concatenate([getattr(batch, each.name) for batch in self.batches]) for each in fields(Groups))
         groups = Groups(*joined).merged()
         return _coarser(groups) if self.by_time and len(groups) > MOST_TIMES else groups
 

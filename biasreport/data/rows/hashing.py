@@ -39,7 +39,7 @@ def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def key_hashes(keys: np.ndarray) -> np.ndarray:
-    """Does the same for (columns, rows). Without any column, all rows are alike."""
+    """Gives one hash for each row of (columns, rows). Without any column, all rows are alike."""
     return row_hashes([np.zeros(keys.shape[1]), *keys])
 
 
@@ -65,7 +65,7 @@ def is_drawn(hashes: np.ndarray, limit: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Of a sequence: Σ hash × position. The sum of two is that of the sequences joined, wherever they were cut."""
+    """Σ hash × position over a sequence. Adding two gives that of the joined sequences, wherever they were cut."""
 
     count: int = 0
     total: int = 0

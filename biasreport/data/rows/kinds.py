@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from biasreport.data.columns.cells import MOST_LEVELS
-from biasreport.data.columns.tally import MOST_AUTOMATIC_LEVELS, Kind, Tally
+from biasreport.data.columns.tally import MOST_AUTOMATIC_LEVELS, TEXT_KINDS, Kind, Tally
 from biasreport.data.rows.derived import ColumnFormula, with_inputs
 from biasreport.data.rows.event import holds_words, likely_event
 from biasreport.data.rows.roles import Roles
-from biasreport.data.rows.seasons import CALENDAR, CalendarPart
+from biasreport.data.rows.seasons import CalendarPart, calendar_of
 
 FEWEST_ROWS_A_LEVEL = 4  # on average, for text of many levels to be worth a model's time
 _WHY_SKIPPED = {"empty": "empty", "date": "a date", "text": "text with many levels", "remarks": "mostly empty text"}
@@ -45,30 +45,40 @@ def decide_kinds(roles: Roles, tallies: Mapping[str, Tally]) -> ColumnKinds:
     time = roles.split["time"] if roles.follows_time else None
     if time and "date" in time.lower() and tallies.get(time, Tally()).numbers_may_be_dates:
         found[time] = "date"
-    taken = many_levels(roles, tallies) if roles.takes_many_levels else []
-    kinds: dict[str, Kind] = {}
-    for name in roles.played:
-        kinds[name] = "category" if name in taken else _kind_for_role(roles, name, found.get(name, "number"))
-    event, of_target = roles.event, tallies.get(roles.target, Tally())
-    if event is None and holds_words(of_target):
-        event = likely_event(of_target)
+
+    kinds = {name: _kind_for_role(roles, name, found.get(name, "number")) for name in roles.played}
+    if roles.takes_many_levels:
+        kinds |= dict.fromkeys(many_levels(roles, tallies), "category")
+    event = roles.event
+    if event is None and holds_words(tallies.get(roles.target, Tally())):
+        event = likely_event(tallies[roles.target])
     if event is not None:
         kinds[roles.target] = "category"
+
     reasons = {name: _why_skipped(roles, kinds[name], tallies.get(name, Tally())) for name in roles.candidates}
     default_features = [name for name in roles.candidates if not reasons[name]]
     features = dict.fromkeys([*default_features, *roles.of_experiments])
     skipped = {name: why for name, why in (reasons | roles.passed_over).items() if why and name not in features}
-    kinds |= {name: "category" for name in features if kinds[name] in ("text", "remarks")}
-    calendar = {part.column(time): part for part in CALENDAR} if time and kinds[time] == "date" else {}
+    kinds |= {name: "category" for name in features if kinds[name] in TEXT_KINDS}
+
+    calendar = calendar_of(time) if time and kinds[time] == "date" else {}
     kinds |= {name: part.kind for name, part in calendar.items()}
-    needed = with_inputs([*kinds, *(roles.where.formula.names if roles.where else ())], roles.derived)
-    derived = {name: formula.for_kinds(found) for name, formula in roles.derived.items() if name in needed}
-    where = roles.where.for_kinds(found) if roles.where else None
-    return ColumnKinds(kinds, default_features, [*features, *calendar], skipped, derived, where, event, time, calendar)
+    needed = with_inputs([*kinds, *roles.filtering], roles.derived)
+    return ColumnKinds(
+        kinds=kinds,
+        default_features=default_features,
+        features=[*features, *calendar],
+        skipped=skipped,
+        derived={name: formula.for_kinds(found) for name, formula in roles.derived.items() if name in needed},
+        where=roles.where.for_kinds(found) if roles.where else None,
+        event=event,
+        time=time,
+        calendar=calendar,
+    )
 
 
 def _why_skipped(roles: Roles, kind: Kind, tally: Tally) -> str | None:
-    if roles.chosen:
+    if roles.features_are_named:
         return None
     if tally.is_id:
         return "an ID"
@@ -80,7 +90,7 @@ def _why_skipped(roles: Roles, kind: Kind, tally: Tally) -> str | None:
 
 def many_levels(roles: Roles, tallies: Mapping[str, Tally]) -> list[str]:
     """Gives the text columns, not named by the dataset, that are features only for models that bear many levels."""
-    if roles.chosen or roles.is_private:
+    if roles.features_are_named or roles.is_private:
         return []
     unnamed = (name for name in roles.candidates if name in tallies and name not in roles.categorical)
     return [name for name in unnamed if _has_many_levels(tallies[name])]

@@ -7,14 +7,12 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import pyarrow as pa
 
 from biasreport.data.columns.cells import Format
-from biasreport.data.columns.formats import Seen, Trained, glance
+from biasreport.data.columns.formats import Seen, Trained, glance, notes_on_codes
 from biasreport.data.columns.settling import Formats, settle
 from biasreport.data.columns.tally import Kind, Tally, add_tallies
-from biasreport.data.notes import notes_on_codes
-from biasreport.data.readers.table import Table, placed_batches
+from biasreport.data.readers.table import Cells, Table, placed_batches
 from biasreport.data.rows.batch import Batch
 from biasreport.data.rows.derived import ColumnFormula, in_order, source_columns, with_inputs
 from biasreport.data.rows.faults import ColumnUse, refuse_ambiguity
@@ -67,11 +65,11 @@ class NewRows:
     tallies: dict[str, Tally]  # by wanted name
     with_commas: list[bool]  # for each of the table's columns, whether it holds numbers with decimal commas
 
-    def batches(self) -> Iterator[list[pa.Array]]:
+    def batches(self) -> Iterator[Cells]:
         """Gives the cells of all the table's columns, a batch at a time."""
         return (cells for _, _, cells in placed_batches(self.table))
 
-    def read(self, cells: list[pa.Array]) -> NewValues:
+    def read(self, cells: Cells) -> NewValues:
         """Reads the wanted columns of one of those batches."""
         batch = self._batch(cells)
         columns = {name: batch.values(use.name, use.kind) for name, use in self.uses.items()}
@@ -83,13 +81,13 @@ class NewRows:
         weight = batch.values(self.weights, "number")
         return NewValues(columns, undefined, np.where(weight > 0, weight, np.nan))
 
-    def level_at(self, cells: list[pa.Array], name: str, row: int) -> str:
+    def level_at(self, cells: Cells, name: str, row: int) -> str:
         """Spells the level that one row of a batch has in a wanted category."""
         batch, use = self._batch([column.slice(row, 1) for column in cells]), self.uses[name]
         batch.values(use.name, use.kind)
         return next(iter(batch.tallies[use.name].levels))
 
-    def _batch(self, cells: list[pa.Array]) -> Batch:
+    def _batch(self, cells: Cells) -> Batch:
         return Batch(dict(zip(self.formats, cells, strict=True)), self.formats, self.derived)
 
 
@@ -131,9 +129,8 @@ def check_rows(
     tallies, fault = settled.outcome
     if fault:
         raise ReadingError(fault)
-    for use in checked:
-        if use.kind == "number" and tallies[use.name].kind == "date" and not tallies[use.name].date_clues.clocks:
-            raise InputError(f"{table.label}: {use.name} holds dates, but was a number in training. Convert it.")
+    _refuse_dates_for_numbers(table.label, checked, tallies)
+
     formats = settled.formats[0]
     with_suspects = {name: formats[name] for name in columns if name in tallies and tallies[name].extremes.suspects}
     table = replace(table, notes=[*table.notes, *notes_on_codes(with_suspects)])
@@ -141,6 +138,14 @@ def check_rows(
     with_commas = [is_numeric[name] and formats[name].decimal == "," for name in columns]
     of_wanted = {name: tallies[use.name] for name, use in uses.items()}
     return NewRows(table, uses, weights, derived, formats, of_wanted, with_commas)
+
+
+def _refuse_dates_for_numbers(label: str, uses: Sequence[ColumnUse], tallies: Mapping[str, Tally]) -> None:
+    """Times of day and durations pass, since they are read as numbers of days."""
+    for use in uses:
+        tally = tallies[use.name]
+        if use.kind == "number" and tally.kind == "date" and not tally.date_clues.clocks:
+            raise InputError(f"{label}: {use.name} holds dates, but was a number in training. Convert it.")
 
 
 def _to_compute(table: Table, derive: Mapping[str, str]) -> dict[str, str]:

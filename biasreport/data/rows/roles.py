@@ -8,7 +8,7 @@ from functools import cached_property
 from biasreport.data.readers.table import Table
 from biasreport.data.rows.derived import ColumnFormula, in_order, with_inputs
 from biasreport.data.rows.names import find_column, with_columns
-from biasreport.data.rows.seasons import CALENDAR
+from biasreport.data.rows.seasons import calendar_of
 from biasreport.errors import InputError, Key
 from biasreport.spec.dataset import DatasetSpec
 from biasreport.spec.schema import Spec
@@ -22,8 +22,8 @@ class Roles:
 
     target: str
     event: str | None  # as the spec gives it
-    candidates: list[str]  # the dataset's features if `chosen`, else every column that may be one
-    chosen: bool
+    candidates: list[str]  # the dataset's features if it names them, else every column that may be one
+    features_are_named: bool  # whether `dataset.features` lists the candidates
     of_experiments: list[str]  # the features that experiments name
     passed_over: dict[str, str]  # columns that are no candidates though the spec did not say so, and why
     categorical: list[str]
@@ -49,8 +49,12 @@ class Roles:
     @cached_property
     def read(self) -> list[str]:
         """Gives the columns to read from the file: those with a role, and those that formulas need."""
-        filtering = self.where.formula.names if self.where else ()
-        return [name for name in with_inputs([*self.played, *filtering], self.derived) if name not in self.derived]
+        return [name for name in with_inputs([*self.played, *self.filtering], self.derived) if name not in self.derived]
+
+    @property
+    def filtering(self) -> list[str]:
+        """Gives the columns that `where` names."""
+        return list(self.where.formula.names) if self.where else []
 
     @property
     def fold_column(self) -> str | None:
@@ -76,8 +80,8 @@ class Roles:
 def assign_roles(spec: Spec, table: Table) -> Roles:
     """Finds every column that the spec names, and refuses roles that do not go together."""
     dataset = spec.dataset
-    derived = _derived_columns(dataset, table)
     named = with_columns(table, dataset.derive)
+    derived = _derived_columns(dataset, table, named)
     target = find_column(named, dataset.target, ("dataset", "target"))
     weights = None
     if dataset.weights:
@@ -107,15 +111,14 @@ def assign_roles(spec: Spec, table: Table) -> Roles:
         if time == target:
             raise InputError("the time cannot be the target, and be used to predict it too", ("split", "time"))
         of_experiments = list(dict.fromkeys([*of_experiments, time]))
-        columns = [part.column(time) for part in CALENDAR]
-        derived |= {name: ColumnFormula.of(name, named, ("split", "time")) for name in columns}
+        derived |= {name: ColumnFormula.of(name, named, ("split", "time")) for name in calendar_of(time)}
     categorical, log = _categorical_and_log(dataset, named, target, weights)
     features = {*candidates, *of_experiments}
     roles = Roles(
         target=target,
         event=dataset.event,
         candidates=candidates,
-        chosen=bool(dataset.features),
+        features_are_named=bool(dataset.features),
         of_experiments=of_experiments,
         passed_over=passed_over,
         categorical=[name for name in categorical if name in features],
@@ -136,8 +139,8 @@ def assign_roles(spec: Spec, table: Table) -> Roles:
     return roles
 
 
-def _derived_columns(dataset: DatasetSpec, table: Table) -> dict[str, ColumnFormula]:
-    named = with_columns(table, dataset.derive)
+def _derived_columns(dataset: DatasetSpec, table: Table, named: Table) -> dict[str, ColumnFormula]:
+    """Parses the formulas of `derive`. `named` is the table with those columns added."""
     derived = {}
     for name, text in dataset.derive.items():
         key = ("dataset", "derive", name)

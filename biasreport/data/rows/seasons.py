@@ -40,3 +40,8 @@ CALENDAR = (
     CalendarPart("week", "weekday", "day of the week", "category", (0, 4), shortest_span=20),
     CalendarPart("day", "hour", "hour of the day", "category", (0, 0.75), shortest_span=2.5),
 )
+
+
+def calendar_of(time: str) -> dict[str, CalendarPart]:
+    """Gives every part of the calendar of this column of dates, by the name of its derived column."""
+    return {part.column(time): part for part in CALENDAR}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from biasreport.data.rows.cache import Cache, Load, choose_cache, in_memory
 from biasreport.data.rows.chunk_reader import ChunkReader
 from biasreport.data.rows.counts import Counts, count_selection
 from biasreport.data.rows.derived import with_inputs
-from biasreport.data.rows.event import EVENT_OF_NUMBERS, named_event
+from biasreport.data.rows.event import EVENT_OF_NUMBERS, named_event, takes_ones_as_events
 from biasreport.data.rows.exclusions import excluded_rows
 from biasreport.data.rows.faults import refuse_ambiguity
 from biasreport.data.rows.kinds import ColumnKinds, decide_kinds
@@ -30,21 +31,33 @@ MOST_SHARE_DROPPED = 0.05  # `gaps: auto` fills gaps rather than lose more of th
 _GLANCED_TABLES = 3  # the formats of further files are guessed from these
 
 
+class ChunkSize(NamedTuple):
+    """How many rows of a chunk are used, and how many of those the split has to place."""
+
+    used: int
+    free: int
+    events: int  # free rows whose target is 1
+
+    @classmethod
+    def of(cls, counts: Counts) -> Self:
+        """Takes the size from a chunk's counts."""
+        return cls(counts.used, int(counts.marks[FREE]), counts.kept.events)
+
+
 @dataclass(frozen=True)
 class SurveyedChunk:
     """A chunk whose rows have been counted, and perhaps cached."""
 
     reader: ChunkReader
     read: int
-    marks: np.ndarray  # how many of its used rows are free, validation and test rows
-    complete_marks: np.ndarray  # the same without the rows that have gaps
-    events: tuple[int, int]  # how many of its free rows have a target of 1: of all, and of those without gaps
+    size: ChunkSize  # of its used rows
+    complete_size: ChunkSize  # the same without the rows that have gaps
     cached: list[Load] | None
     drops_gaps: bool = False
     features: list[int] | None = None  # the rows of x that are kept, if not all
 
     def rows(self) -> Iterator[Rows]:
-        """Its used rows, a batch at a time. No batch is empty."""
+        """Gives its used rows, a batch at a time. No batch is empty."""
         batches = self.reader.usable_rows() if self.cached is None else (load() for load in self.cached)
         for rows in batches:
             if self.drops_gaps:
@@ -54,8 +67,7 @@ class SurveyedChunk:
 
     def without_gaps(self) -> "SurveyedChunk":
         """Gives the chunk once the rows with gaps in features are dropped."""
-        drops_gaps = bool((self.marks != self.complete_marks).any())
-        return replace(self, marks=self.complete_marks, events=(self.events[1],) * 2, drops_gaps=drops_gaps)
+        return replace(self, size=self.complete_size, drops_gaps=self.complete_size != self.size)
 
 
 @dataclass(frozen=True)
@@ -75,9 +87,13 @@ class Survey:
         of_formulas = {name: kind for formula in self.columns.formulas for name, kind in formula.kinds.items()}
         return of_formulas | self.columns.kinds
 
+    def rows(self) -> Iterator[Rows]:
+        """Goes through the used rows, a batch at a time."""
+        return (rows for chunk in self.chunks for rows in chunk.rows())
+
     def free_rows(self) -> Iterator[Rows]:
         """Goes through the used rows that the data leaves for the split to place, a batch at a time."""
-        return (rows.take(rows.mark == FREE) for chunk in self.chunks for rows in chunk.rows())
+        return (rows.take(rows.mark == FREE) for rows in self.rows())
 
 
 def survey(tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) -> Survey:
@@ -104,12 +120,11 @@ def survey(tables: Sequence[Table], roles: Roles, spec: Spec, workers: Workers) 
 
 
 def _event(spec: Spec, roles: Roles, columns: ColumnKinds, counts: Counts) -> str | None:
-    """Zeros and ones stay amounts where no experiment would give them a link."""
+    """Gives the value that counts as 1, if the target is one of yes and no."""
     if columns.event is not None and counts.used:
         return named_event(roles.target, counts.tallies[roles.target], columns.event)
     is_yes_no = not counts.kept.amounts and 0 < counts.kept.events < counts.marks[FREE]
-    wants_a_link = any(each.link != "identity" and not each.gives_its_own_mean for each in spec.experiments)
-    return EVENT_OF_NUMBERS if is_yes_no and wants_a_link and not spec.is_calibration else None
+    return EVENT_OF_NUMBERS if is_yes_no and takes_ones_as_events(spec) else None
 
 
 def _with_shown_seasons(found: Survey) -> Survey:
@@ -175,9 +190,8 @@ class _Scanner:
         seen: list[dict[str, Tally]] = [{} for _ in self._tables]
         for reader, (counts, cached) in zip(readers, answers, strict=True):
             total.add(counts)
-            complete = counts.without_gaps()
-            events = counts.kept.events, complete.kept.events
-            surveyed.append(SurveyedChunk(reader, counts.read, counts.marks, complete.marks, events, cached))
+            complete_size = ChunkSize.of(counts.without_gaps())
+            surveyed.append(SurveyedChunk(reader, counts.read, ChunkSize.of(counts), complete_size, cached))
             add_tallies(seen[reader.table], counts.tallies)
         return (total, surveyed), seen
 
@@ -187,8 +201,7 @@ def _positions(table: Table, roles: Roles) -> dict[str, int]:
     optional = set() if not roles.date or table.matching(roles.date) else {roles.date}
     if table.part != "train":
         optional |= {roles.split[key] for key in ("validation", "test") if key in roles.split}
-    filtering = roles.where.formula.names if roles.where else ()
-    optional -= set(with_inputs(filtering, roles.derived))
+    optional -= set(with_inputs(roles.filtering, roles.derived))
     optional -= {name for formula in roles.derived.values() for name in formula.formula.names}
     table.refuse_unreadable(roles.read)
     position = table.positions

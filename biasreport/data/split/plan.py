@@ -51,7 +51,7 @@ class Plan:
 
     @property
     def draws_test_rows(self) -> bool:
-        """Whether the test rows are a share that the run drew, and not a set that the user gave."""
+        """Tells whether the test rows are a share that the run drew, and not a set that the user gave."""
         return isinstance(self.split.test, float) and bool(self.test.any())
 
     @property

@@ -51,9 +51,9 @@ class _Planner:
         self.groups = self.free if self.bounds is None else len(self.bounds) - 1  # a row on its own counts as one
 
         is_loo = split.validation == "loo"
-        has_fold_column = isinstance(split.validation, FromColumn) and split.validation.equals is None
+        self.has_fold_column = isinstance(split.validation, FromColumn) and split.validation.equals is None
         has_few = self.free <= FEW_ROWS or self.groups <= (MAX_FOLDS if is_loo else FEW_GROUPS)
-        self.each_is_a_unit = has_few and not has_fold_column
+        self.each_is_a_unit = has_few and not self.has_fold_column
         may_reorder = self.is_grouped and split.shuffle and not split.time and self.each_is_a_unit
         self.share_out = share_freely if may_reorder else share_in_order
 
@@ -65,7 +65,7 @@ class _Planner:
     def plan(self) -> Plan:
         """Makes the plan for the kind of validation that the spec asks for."""
         validation = self.split.validation
-        if isinstance(validation, FromColumn) and validation.equals is None:
+        if self.has_fold_column:
             return self._fold_for_each_value()
         if isinstance(validation, Folds):
             return self._folds(validation, "folds")
@@ -80,7 +80,7 @@ class _Planner:
             groups = self.together.groups if isinstance(self.together, Replicates) else self.together.count(survey)
             return order_groups(groups, self.split, self.seed, by_group=True)
         counter = self.kept.groups if self.is_grouped else self.kept.times
-        if counter.parts:
+        if counter.batches:
             return order_groups(counter.total(), self.split, self.seed, by_group=self.is_grouped)
         if survey.event and self.split.shuffle and 0 < self.kept.events < self.free:
             return StratifiedOrder(self.free, self.seed, self.kept.events)

@@ -57,7 +57,7 @@ class RelatedRows:
         """Counts the sets of all the free rows."""
         counter = GroupCounter(by_time=False)
         for rows in survey.free_rows():
-            counter.add(GroupCounter(by_time=False, parts=[Groups.of(self.grouped(rows), by_time=False)]))
+            counter.count(self.grouped(rows))
         return counter.total()
 
 
@@ -88,7 +88,7 @@ def find_related(tables: Sequence[Table], roles: Roles, survey: Survey, spec: Sp
 
 
 def _first_rows(survey: Survey) -> Rows:
-    batches = (rows for chunk in survey.chunks for rows in chunk.rows())
+    batches = survey.rows()
     first = next(batches)
     while len(first) < _MOST_SEARCHED_ROWS and first.x.size < JUDGED_CELLS and (more := next(batches, None)):
         first += more

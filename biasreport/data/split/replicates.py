@@ -46,7 +46,7 @@ def find_replicates(survey: Survey, split: Split, rule: SplitDefaults) -> Replic
 
 
 def _varying_features(survey: Survey) -> list[int]:
-    """The positions of the default features that the models will use. A constant one must not change the split."""
+    """Gives the positions of the default features that vary. A constant one must not change the split."""
     count = len(survey.columns.default_features)
     if count == 1:
         return [0]
@@ -61,11 +61,11 @@ def _of_few_values(survey: Survey, most: int, feature: int | None) -> Replicates
     """Gives None if the column has a gap, or more than so many values."""
     counter = GroupCounter(by_time=False)
     for rows in survey.free_rows():
-        counter.parts.append(Groups.of(_grouped(rows, feature), by_time=False))
-        counter.parts = [counter.total()]
-        if len(counter.parts[0]) > most or np.isnan(counter.parts[0].key).any():
+        counter.count(_grouped(rows, feature))
+        values = counter.total().key
+        if len(values) > most or np.isnan(values).any():
             return None
-    return Replicates(feature, counter.parts[0])
+    return Replicates(feature, counter.total())
 
 
 def _grouped(rows: Rows, feature: int | None) -> Rows:
