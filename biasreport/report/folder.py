@@ -12,6 +12,7 @@ from biasreport.report import EVERY_FORMAT, FORMATS, PICTURE_FORMATS
 from biasreport.report.chart import Chart
 from biasreport.report.costs_table import costs_table
 from biasreport.report.figure_names import figure_paths, standing_alone
+from biasreport.report.page import Page
 from biasreport.report.parts import page_of
 from biasreport.report.render import GENERATOR, as_html, as_markdown, draw
 from biasreport.report.templating.own import OwnTemplates
@@ -45,22 +46,34 @@ def report_files(
         raise InputError(f"There is no format {listed(sorted(unknown))}. List some of: {listed(EVERY_FORMAT)}.")
     texts: dict[str, str] = {}
     pictures: dict[str, bytes] = {}
-    if set(formats) - {"json"} or templates:  # a broken template is an error in any format
+    if set(formats) - {"json"} or templates:
         page = page_of(results, "report.html" if "html" in formats else RESULTS)
-        drawings = draw(page)
         paths = {chart: f"{FIGURES}/{path}" for chart, path in figure_paths(page.charts).items()}
-        markdown = as_markdown(page, {chart: f"{path}.svg" for chart, path in paths.items()}, templates)
-        html = as_html(page, drawings, results, templates)
-        if "md" in formats:
-            texts = {f"{path}.svg": f"<!-- {_signature(path)} -->\n{drawings[chart]}" for chart, path in paths.items()}
-            texts["report.md"] = markdown
-        if "html" in formats:
-            texts["report.html"] = html
+        if "html" in formats or "md" in formats or templates:
+            texts = _page_files(results, page, paths, formats, templates)
         if asked := [form for form in PICTURE_FORMATS if form in formats]:
             alone = {path: standing_alone(chart, results) for chart, path in paths.items()}
             pictures = _pictures(alone, asked, progress)
     texts |= {"costs.csv": costs_table(results), RESULTS: _results_json(results)}
     return pictures | {name: text.encode() for name, text in texts.items()}
+
+
+def _page_files(
+    results: AnyResults, page: Page, paths: dict[Chart, str], formats: Collection[str], templates: OwnTemplates | None
+) -> dict[str, str]:
+    """A user's templates also make a page that is not asked for, since a broken one is an error in any format."""
+    files = {}
+    drawings = draw(page)
+    if "md" in formats or templates:
+        markdown = as_markdown(page, {chart: f"{path}.svg" for chart, path in paths.items()}, templates)
+        if "md" in formats:
+            files = {f"{path}.svg": f"<!-- {_signature(path)} -->\n{drawings[chart]}" for chart, path in paths.items()}
+            files["report.md"] = markdown
+    if "html" in formats or templates:
+        html = as_html(page, drawings, results, templates)
+        if "html" in formats:
+            files["report.html"] = html
+    return files
 
 
 def _pictures(charts: dict[str, Chart], formats: list[str], progress: ShowProgress) -> dict[str, bytes]:

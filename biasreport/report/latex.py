@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from biasreport.report.page import TableBlock
 from biasreport.text import one_line
 
-_SPELLINGS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -18,6 +18,7 @@ _SPELLINGS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "–": "--",
     "λ": r"$\lambda$",
 }
+_SPELLINGS = str.maketrans(_SIGNS)
 _MINUS = re.compile(r"(?<![^\s(])-(?=\d)")
 _POWER = re.compile(r"\\textasciicircum\{\}(\d+)")
 
@@ -35,5 +36,5 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _cell(text: str) -> str:
-    escaped = one_line(text).translate(str.maketrans(_SPELLINGS))
+    escaped = one_line(text).translate(_SPELLINGS)
     return _POWER.sub(r"$^{\1}$", _MINUS.sub("$-$", escaped))

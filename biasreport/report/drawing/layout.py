@@ -74,9 +74,9 @@ class Layout:
 
     def _fit_across(self, ticks: list[Tick]) -> bool:
         left, right = self._sides(ticks)
-        for one, other in pairwise(ticks):
-            distance = (self.x_scale.share(other.value) - self.x_scale.share(one.value)) * (right - left)
-            if distance < (width(x_label(one)) + width(x_label(other))) / 2 + LABEL_GAP:
+        labels = ((self.x_scale.share(tick.value), width(x_label(tick))) for tick in ticks)
+        for (share, size), (next_share, next_size) in pairwise(labels):
+            if (next_share - share) * (right - left) < (size + next_size) / 2 + LABEL_GAP:
                 return False
         return True
 

@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from functools import cache
 
 from biasreport.text import one_line
 
@@ -11,6 +12,7 @@ LONGEST_LINE = 120  # characters; no more fit across a chart
 _WIDTHS = {" .,:;'|/ijlI": 0.34, "()[]-frt!": 0.42, "−+=<>×~^#&w": 0.84, "%@mMW…—": 1.0}  # in font sizes
 
 
+@cache
 def _letter_width(letter: str) -> float:
     for letters, share in _WIDTHS.items():
         if letter in letters:

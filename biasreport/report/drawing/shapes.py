@@ -123,7 +123,8 @@ def _runs(*columns: Values) -> list[list[tuple[float, ...]]]:
 
 
 def _known(*columns: Values) -> list[tuple[float, ...]]:
-    return [row for run in _runs(*columns) for row in run]
+    """The rows without gaps."""
+    return [row for row in zip(*columns, strict=True) if None not in row]
 
 
 def _placed(x: Values, y: Values, layout: Layout) -> list[Point]:
@@ -210,15 +211,11 @@ def polyline(points: Iterable[Point]) -> str:
     """The outline of straight strokes through the points, as steps from the first, which take fewer digits."""
     tenths = [(round(10 * x), round(10 * y)) for x, y in points]
     x, y = tenths[0]
-    start = f"M{_decimal(x)} {_decimal(y)}"
-    steps = " ".join([f"{_decimal(x2 - x1)} {_decimal(y2 - y1)}" for (x1, y1), (x2, y2) in pairwise(tenths)])
+    start = f"M{x / 10:g} {y / 10:g}"
+    steps = " ".join([f"{(x2 - x1) / 10:g} {(y2 - y1) / 10:g}" for (x1, y1), (x2, y2) in pairwise(tenths)])
     return f"{start}l{steps.replace(' -', '-')}" if steps else start
 
 
 def _pair(point: Point) -> str:
     x, y = point
-    return f"{_decimal(round(10 * x))} {_decimal(round(10 * y))}"
-
-
-def _decimal(tenths: int) -> str:
-    return f"{tenths / 10:g}"
+    return f"{round(10 * x) / 10:g} {round(10 * y) / 10:g}"

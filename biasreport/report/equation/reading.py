@@ -80,21 +80,25 @@ class _Rounding:
         self.expression, self.probes = expression, _probes(expression, experiment)
         self.exact = Formula("", expression).evaluate(self.probes)
         self.defined = np.isfinite(self.exact)
-        self.error = rmse(experiment.selected.train_cost) or 0
+        self.tolerance = _tolerance(self.exact[self.defined], experiment) if self.defined.any() else None
 
     def digits(self, numbers: list[Number], share: float = 1) -> int:
-        """The fewest with which these numbers move the values by no more than this share of what is allowed."""
-        if not self.defined.any():
+        """The fewest with which these numbers move the values by no more than this share of the tolerance."""
+        if self.tolerance is None:
             return ALL_DIGITS
-        values = self.exact[self.defined]
-        span = np.ptp(values) or np.abs(values).max()
-        allowed = share * np.clip(SHARE_OF_ERROR * self.error, *(each * span for each in SHARES_OF_SPAN))
         for digits in range(FEWEST_DIGITS, ALL_DIGITS):
             rounded = _replaced(self.expression, {each: _to_digits(each, digits) for each in numbers})
             moved = Formula("", rounded).evaluate(self.probes) - self.exact
-            if np.abs(moved[self.defined]).max() <= allowed:
+            if np.abs(moved[self.defined]).max() <= share * self.tolerance:
                 return digits
         return ALL_DIGITS
+
+
+def _tolerance(values: np.ndarray, experiment: Experiment) -> float:
+    """How far rounding may move these values of the model."""
+    span = np.ptp(values) or np.abs(values).max()
+    error = rmse(experiment.selected.train_cost) or 0
+    return np.clip(SHARE_OF_ERROR * error, *(share * span for share in SHARES_OF_SPAN))
 
 
 def _to_digits(exact: Number, digits: int) -> Number:

@@ -136,11 +136,15 @@ def _search_chose_terms(results: Results, experiment: Experiment) -> bool:
 def side_by_side(results: Results) -> list[Block]:
     """The experiments' coefficients in one table, and the tests of those that lie within others."""
     having = [each for each in results.experiments if 0 < len(each.selected.coefficients) <= MOST_PRINTED]
-    shown = sorted(having, key=lambda each: each.selected.standard_errors is None)[:MOST_SIDE_BY_SIDE]
-    shown = [each for each in having if each in shown]
+    tested_first = sorted(having, key=lambda each: each.selected.standard_errors is None)
+    names = {each.name for each in tested_first[:MOST_SIDE_BY_SIDE]}
+    shown = [each for each in having if each.name in names]
     if len(shown) < 2:
         return _nested(results)
-    table = _together(results, shown, errors_beneath=False)
+    cells = [_with_errors(each) for each in shown]
+    header, feet = ["Term", *(each.name for each in shown)], _feet(results, shown)
+    table = TableBlock(header, _term_rows(cells, errors_beneath=False) + feet, is_copied=True)
+    for_journals = TableBlock(header, _term_rows(cells, errors_beneath=True) + feet)
 
     are_tested = any(each.selected.standard_errors for each in shown)
     notes = ["Standard errors are in brackets. * p < 0.05; ** p < 0.01; *** p < 0.001." if are_tested else ""]
@@ -151,13 +155,12 @@ def side_by_side(results: Results) -> list[Block]:
     if len(shown) < len(having):
         notes.append(f"Only {len(shown)} of {len(having)} experiments are shown.")
     note = [Paragraph(text, "aside")] if (text := " ".join(filter(None, notes))) else []
-    blocks: list[Block] = [table, *note, _in_latex(_together(results, shown, errors_beneath=True))]
+    blocks: list[Block] = [table, *note, _in_latex(for_journals)]
     return [GroupBlock("Their coefficients, side by side", blocks, folded=not are_tested), *_nested(results)]
 
 
-def _together(results: Results, experiments: list[Experiment], *, errors_beneath: bool) -> TableBlock:
+def _term_rows(cells: list[dict[str, tuple[str, str]]], *, errors_beneath: bool) -> list[list[str]]:
     """Journals set an error beneath its coefficient, but a spreadsheet takes a number in brackets for negative."""
-    cells = [_with_errors(each) for each in experiments]
     rows = []
     for term in dict.fromkeys(term for own in cells for term in own):
         values, errors = zip(*(own.get(term, ("", "")) for own in cells), strict=True)
@@ -165,8 +168,7 @@ def _together(results: Results, experiments: list[Experiment], *, errors_beneath
             rows += [[_term_name(term), *values], ["", *errors]]
         else:
             rows.append([_term_name(term), *(" ".join(pair).strip() for pair in zip(values, errors, strict=True))])
-    header = ["Term", *(each.name for each in experiments)]
-    return TableBlock(header, rows + _feet(results, experiments), is_copied=True)
+    return rows
 
 
 def _with_errors(experiment: Experiment) -> dict[str, tuple[str, str]]:
