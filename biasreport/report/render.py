@@ -51,10 +51,10 @@ def as_history_html(page: Page) -> str:
 
 def as_bar(links: Sequence[Cell], caption: str) -> str:
     """HTML to put at the top of a published report."""
-    return printable(built_in("frame.html.j2").render(links=links, caption=caption))
+    return printable(_built_in("frame.html.j2").render(links=links, caption=caption))
 
 
-def as_markdown(page: Page, images: Drawings | None = None, templates: OwnTemplates | None = None) -> str:
+def as_markdown(page: Page, images: Mapping[Chart, str] | None = None, templates: OwnTemplates | None = None) -> str:
     """`images` are the charts' file names. Without them, figures are left out."""
     return _rendered(MARKDOWN_PAGE, {"page": page, "images": images or {}}, templates).rstrip() + "\n"
 
@@ -62,10 +62,10 @@ def as_markdown(page: Page, images: Drawings | None = None, templates: OwnTempla
 def _rendered(name: str, context: Mapping[str, Any], templates: OwnTemplates | None) -> str:
     if templates and templates.replaces(name):
         return SIGNATURE + printable(templates.render(name, context))
-    return SIGNATURE + printable(built_in(name).render(context))
+    return SIGNATURE + printable(_built_in(name).render(context))
 
 
 @cache
-def built_in(name: str) -> Template:
+def _built_in(name: str) -> Template:
     """One of our own pages, compiled once."""
     return environment_for(name).get_template(name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from biasreport.models.catalog import FAMILIES
 from biasreport.models.response import LogResponse, response_of
 from biasreport.report.drawing.ticks import NAIVE_EPOCH
+from biasreport.report.measure import RMSE
 from biasreport.report.page import Cell
 from biasreport.results import Choice, DataDescription, Experiment, Feature, Number, Results, Transform, rmse
 from biasreport.spec.curves import CURVES
@@ -118,7 +119,7 @@ def choice(point: Choice) -> str:
 
 
 def blended(experiment: Experiment) -> str:
-    """The members of its model, if that is a blend."""
+    """The shares of a blend's members. It is empty for any other model."""
     return shares_of_steps({each.step: each.weight for each in experiment.model.members})
 
 
@@ -166,12 +167,12 @@ def model_phrase(dataset: DataDescription, experiment: Experiment) -> str:
     elif transform.link:
         details.append(f"{transform.link} link")
     if dataset.time and any(each.outlook for each in [transform, *(one.transform for one in experiment.model.members)]):
-        details.append(_of_time(dataset, transform))
+        details.append(_seasons_and_level(dataset, transform))
     said = "; ".join(filter(None, [*details, logarithms(logs)]))
     return f"{name} ({said})" if said else name
 
 
-def _of_time(dataset: DataDescription, transform: Transform) -> str:
+def _seasons_and_level(dataset: DataDescription, transform: Transform) -> str:
     used = {each.name for each in transform.inputs}
     seasons = [SEASONS[each.season] for each in dataset.details if each.season and each.name in used]
     level = f"a recent level for each {' and '.join(dataset.series)}" if dataset.series else "the recent level"
@@ -266,19 +267,19 @@ def headline(results: Results) -> str:
     if dataset.event is None:
         sentence = f"{subject} predicts {target} with a typical error of {error}."
     else:
-        sentence = f"{subject} gives the probability that {target} is {dataset.event}{_with_scores(best)}."
+        sentence = f"{subject} gives the probability that {target} is {dataset.event}{_with_auc(best)}."
     if best.later:
-        sentence += f" On later rows, expect a typical error of {number(rmse(best.later.validation_cost), 3)}."
+        sentence += f" On later rows, expect a typical error of {RMSE.text(best.later.validation_cost)}."
     if best.grouped:
         column = dataset.label(best.grouped.column)
-        sentence += f" Where {column} is new to it, expect {number(rmse(best.grouped.validation_cost), 3)}."
+        sentence += f" Where {column} is new to it, expect {RMSE.text(best.grouped.validation_cost)}."
     if best.evidence and (best.selected.validation_cost or 0) > BEATS_THE_MEAN * best.evidence.mean_cost:
         rivals = "This model does not predict" if _another_beats_the_mean(results) else "No model here predicts"
         return f"{rivals} {target} better than its mean does. {sentence}"
     return sentence
 
 
-def _with_scores(experiment: Experiment) -> str:
+def _with_auc(experiment: Experiment) -> str:
     auc = experiment.selected.validation_auc
     return "" if auc is None else f", with a validation AUC of {share(auc)}"
 

@@ -27,7 +27,7 @@ def heights(marks: Iterable[Mark]) -> list[float]:
     return defined(value for mark in marks for value in mark.y)
 
 
-def beyond(axis: Axis, values: Iterable[float | None]) -> str:
+def note_on_arrows(axis: Axis, values: Iterable[float | None]) -> str:
     """What a caption must add if some of these points are drawn as arrows."""
     if axis.limits is None:
         return ""
@@ -101,7 +101,7 @@ def varied_axes(experiment: Experiment, points: Sequence[Choice]) -> list[GridAx
     return [axis for axis in experiment.axes if len({point.setting[axis.key] for point in points}) > 1]
 
 
-def held(setting: Mapping[str, float], but: str) -> str:
+def at_other_axes(setting: Mapping[str, float], but: str) -> str:
     """The start of a caption that names the other axes' values, such as "At degree 3, the"."""
     others = ", ".join(setting_value(key, value) for key, value in setting.items() if key != but)
     return f"At {others}, the" if others else "The"

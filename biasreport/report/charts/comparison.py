@@ -2,9 +2,17 @@
 
 from dataclasses import replace
 
-from biasreport.report.chart import SERIES, Axis, Chart, Mark
-from biasreport.report.charts.axes import defined, error_axis, feature_axis
-from biasreport.report.charts.fits import PARTS, fit_frame, fitted_curve, only_feature, row_dots
+from biasreport.report.chart import Axis, Chart, Mark
+from biasreport.report.charts.axes import defined, error_axis
+from biasreport.report.charts.fits import (
+    MOST_NAMED_LINES,
+    ROW_KINDS,
+    fit_frame,
+    fitted_curve,
+    named_line,
+    only_feature,
+    row_dots,
+)
 from biasreport.report.measure import measure_of
 from biasreport.report.words import capitalised, step_name
 from biasreport.results import Experiment, LadderStep, Number, Results
@@ -56,7 +64,7 @@ def errors_side_by_side(results: Results) -> Chart:
     experiments = _at_most(results, MOST_EXPERIMENTS)[::-1]
     places = range(len(experiments))
     measure, dots = measure_of(results), []
-    for role, label in PARTS.items():
+    for role, label in ROW_KINDS.items():
         errors = measure.each(getattr(each.selected, f"{role}_cost") for each in experiments)
         if defined(errors):
             dots.append(Mark("dots", errors, places, role, label))
@@ -75,15 +83,13 @@ def fits_overlaid(results: Results) -> list[Chart]:
     best_curve = fitted_curve(dataset, results.best)
     if feature is None or best_curve is None:
         return []
-    experiments = _at_most(results, 2 * len(SERIES))
-    roles = list(SERIES)
+    experiments = _at_most(results, MOST_NAMED_LINES)
     lines = []
     for index, experiment in enumerate(experiments):
         if curve := fitted_curve(dataset, experiment):
-            role = roles[index % len(roles)]
-            lines.append(Mark("line" if index < len(roles) else "dashed", curve.x, curve.y, role, experiment.name))
+            lines.append(named_line(index, experiment.name, curve.x, curve.y))
     rows = [replace(mark, role="muted", label="") for mark in row_dots(dataset)]
-    x, y = fit_frame(dataset, feature, best_curve, feature_axis(dataset, feature, results.best))
+    x, y = fit_frame(dataset, feature, best_curve, results.best)
     caption = "Each experiment's selected model" + (", over the rows." if rows else ".")
     return [Chart("The experiments' fits", caption + _left_out(results, experiments), x, y, rows + lines, "fits")]
 

@@ -9,11 +9,11 @@ from biasreport.report.chart import SERIES, Axis, Chart, Mark, Values
 from biasreport.report.charts.axes import (
     EXPLODING,
     along,
-    beyond,
+    at_other_axes,
     cost_axis,
     defined,
     heights,
-    held,
+    note_on_arrows,
     range_within,
     setting_axis,
     varied_axes,
@@ -65,7 +65,7 @@ def learning(experiment: Experiment, measure: Measure) -> list[Chart]:
         caption += f" and the validation {measure.name} {measure.text(last.validation_cost)}"
     if doubling:
         caption += f". {capitalised(doubling)}"
-    caption += f".{beyond(y, heights(marks))}"
+    caption += f".{note_on_arrows(y, heights(marks))}"
     return [Chart("Learning curve", caption, x, y, marks, "learning-curve", experiment.name)]
 
 
@@ -95,9 +95,10 @@ def _validation_curve(experiment: Experiment, axis: GridAxis, measure: Measure) 
     own = measure.of(selected.validation_cost)
     marks = [*cost_lines(x, line, measure), Mark("ring", [chosen], [own], "model", "selected")]
     y = wide_cost_axis(heights(marks), own or 0, measure.label)
+    span = f"between {measure.text(min(costs))} and {measure.text(max(costs))}"
     caption = (
-        f"{held(selected.setting, but=axis.key)} validation {measure.name} lies between {measure.text(min(costs))} and "
-        f"{measure.text(max(costs))}; {setting_value(axis.key, chosen)} is selected.{beyond(y, heights(marks))}"
+        f"{at_other_axes(selected.setting, but=axis.key)} validation {measure.name} lies {span}; "
+        f"{setting_value(axis.key, chosen)} is selected.{note_on_arrows(y, heights(marks))}"
     )
     title, name = f"{measure.label} against {axis.label}", f"validation-curve-{axis.label}"
     return [Chart(title, caption, setting_axis(axis, x), y, marks, name, experiment.name)]

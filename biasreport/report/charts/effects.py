@@ -24,7 +24,7 @@ def features_named(dataset: DataDescription, importance: Importance) -> str:
     return f"{first} with {listed(twins, 2)}" if twins else first
 
 
-def measured(experiment: Experiment) -> list[Importance]:
+def ranked_features(experiment: Experiment) -> list[Importance]:
     """The features that the page ranks: those that were refitted or, in results that have none, all."""
     return [each for each in experiment.importance if each.refitted] or experiment.importance
 
@@ -39,7 +39,7 @@ def cost_without(experiment: Experiment, importance: Importance, standard_errors
 
 def importance(results: Results, experiment: Experiment) -> list[Chart]:
     """How much the validation error would rise without each feature."""
-    ranked = measured(experiment)[:MOST_BEAMS]
+    ranked = ranked_features(experiment)[:MOST_BEAMS]
     if not ranked:
         return []
     measure, places = measure_of(results), range(len(ranked))

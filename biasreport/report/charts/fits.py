@@ -8,13 +8,14 @@ import numpy as np
 
 from biasreport.models.response import response_of
 from biasreport.report.chart import SERIES, Axis, Chart, Mark, Values
-from biasreport.report.charts.axes import beyond, defined, feature_axis, heights, padded, range_within
+from biasreport.report.charts.axes import defined, feature_axis, heights, note_on_arrows, padded, range_within
 from biasreport.report.words import is_weighted
 from biasreport.results import Curve, DataDescription, Experiment, Feature, Results
 from biasreport.results.figures import REFIT_STRIDE, LevelFits
 from biasreport.text import number
 
-PARTS = {"train": "training", "validation": "validation", "test": "test"}
+ROW_KINDS = {"train": "training", "validation": "validation", "test": "test"}  # what a legend calls each role
+MOST_NAMED_LINES = 2 * len(SERIES)  # solid, and then dashed
 FIT_MARGIN = 0.15  # of the target's range, above and below
 PREDICTION_MARGIN = 0.1  # likewise, for predictions
 FEWEST_QUANTILES = 8
@@ -49,19 +50,26 @@ def row_dots(dataset: DataDescription, x: Values | None = None, y: Values | None
     x = points.x if x is None else x
     y = points.y if y is None else y
     marks = []
-    for role, label in PARTS.items():
+    for role, label in ROW_KINDS.items():
         if rows := [row for row, part in enumerate(points.part) if part == role]:
             marks.append(Mark("dots", [x[row] for row in rows], [y[row] for row in rows], role, label))
     return marks
 
 
-def fit_frame(dataset: DataDescription, feature: Feature, curve: Curve, x: Axis) -> tuple[Axis, Axis]:
+def named_line(position: int, name: str, x: Values, y: Values) -> Mark:
+    """One of several curves that a legend tells apart, in the colour and the stroke of its position among them."""
+    role = list(SERIES)[position % len(SERIES)]
+    return Mark("line" if position < len(SERIES) else "dashed", x, y, role, name)
+
+
+def fit_frame(dataset: DataDescription, feature: Feature, curve: Curve, experiment: Experiment) -> tuple[Axis, Axis]:
     """Axes that hold the curve's whole length and the rows' heights. A swing beyond those is cut off."""
     if dataset.points:
         shown: Values = dataset.points.y
     else:
         lines = (line for line in (curve.y, curve.lower, curve.upper) if line)
         shown = [line[place] for line in lines for place in in_training_range(feature, curve)]
+    x = feature_axis(dataset, feature, experiment)
     y = Axis(dataset.label(dataset.target), limits=padded(shown, FIT_MARGIN))
     if x.log and curve.x[0] == 0:  # the axis finds a blank's place from the marks themselves
         return x, y
@@ -103,7 +111,7 @@ def fit(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     shades = outside_training(feature, curve.x)
     band = [Mark("band", curve.x, curve.upper, "train", "95% interval", low=curve.lower)] if curve.lower else []
     line = Mark("line", curve.x, curve.y, "model", "fit")
-    x, y = fit_frame(dataset, feature, curve, feature_axis(dataset, feature, experiment))
+    x, y = fit_frame(dataset, feature, curve, experiment)
 
     caption = "The fitted curve"
     spread = experiment.model.spread
@@ -115,7 +123,7 @@ def fit(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     if shades:
         caption += " Grey is outside the training range."
     if dataset.points:
-        caption += _thinned(dataset) + beyond(x, dataset.points.x)
+        caption += _thinned(dataset) + note_on_arrows(x, dataset.points.x)
     marks = [*shades, *band, *row_dots(dataset), *truth_line(dataset), line]
     return [Chart("The fit", caption, x, y, marks, "fit", experiment.name)]
 
@@ -150,7 +158,7 @@ def refits(results: Results, experiment: Experiment) -> list[Chart]:
     caption = (
         f"{len(fan)} fits to {REFITTED_TO[results.methods.refits]}. The wider they fan out, the higher the variance."
     )
-    x, y = fit_frame(dataset, feature, curve, feature_axis(dataset, feature, experiment))
+    x, y = fit_frame(dataset, feature, curve, experiment)
     return [Chart("How much the fit could move", caption, x, y, marks, "refits", experiment.name)]
 
 
@@ -170,12 +178,12 @@ def against_actual(dataset: DataDescription, experiment: Experiment) -> list[Cha
     x = Axis(f"Actual {dataset.label(dataset.target)}")
     y = Axis("Predicted", limits=padded(actual, PREDICTION_MARGIN))
     caption = _median_miss(row_dots(dataset, actual, experiment.residuals)[-1])
-    caption += _thinned(dataset) + beyond(y, predicted)
+    caption += _thinned(dataset) + note_on_arrows(y, predicted)
     return [Chart("Predicted against actual", caption, x, y, marks, "predicted-against-actual", experiment.name)]
 
 
 def _median_miss(errors: Mark) -> str:
-    """Of one part of the rows, since training rows would flatter the others."""
+    """Of one kind of rows, since training rows would flatter the others."""
     miss = number(median(map(abs, defined(errors.y) or [0])), 3)
     return f"Half of the {errors.label} rows drawn are predicted to within {miss}."
 
@@ -199,7 +207,7 @@ def residuals(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     caption = "The final model's errors on the rows drawn."
     remarks = [PATTERNS[finding.code] for finding in experiment.findings if finding.code in PATTERNS]
     caption += "".join(dict.fromkeys(remarks)) or " A bend would be shape that it misses."
-    caption += beyond(y, experiment.residuals) or beyond(x, across)
+    caption += note_on_arrows(y, experiment.residuals) or note_on_arrows(x, across)
     return [Chart("Residuals", caption, x, y, marks, "residuals", experiment.name)]
 
 

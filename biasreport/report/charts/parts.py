@@ -1,15 +1,20 @@
 """Figures that set the parts of one target side by side."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
-from biasreport.report.chart import SERIES, Axis, Chart, Mark
+from biasreport.report.chart import Axis, Chart, Mark
 from biasreport.report.charts.axes import defined, error_axis, feature_axis, padded
-from biasreport.report.charts.fits import FIT_MARGIN, fitted_curve, in_training_range, only_feature
+from biasreport.report.charts.fits import (
+    FIT_MARGIN,
+    MOST_NAMED_LINES,
+    fitted_curve,
+    in_training_range,
+    named_line,
+    only_feature,
+)
 from biasreport.report.words import typical_error
 from biasreport.results import Results
 
-MOST_NAMED = 2 * len(SERIES)  # lines, solid and dashed
 MOST_LINES = 100
 MOST_ERRORS = 24
 
@@ -23,11 +28,11 @@ def fits_by_part(parts: Mapping[str, Results]) -> list[Chart]:
     for n, ((name, part), feature) in enumerate(zip(list(parts.items())[:MOST_LINES], features, strict=False)):
         if feature and (curve := fitted_curve(part.dataset, part.best)):
             inside = in_training_range(feature, curve)
-            line = Mark("faint", [curve.x[place] for place in inside], [curve.y[place] for place in inside], "train")
-            if len(parts) <= MOST_NAMED:
-                role = list(SERIES)[n % len(SERIES)]
-                line = replace(line, kind="line" if n < len(SERIES) else "dashed", role=role, label=name)
-            lines.append(line)
+            across, up = [curve.x[place] for place in inside], [curve.y[place] for place in inside]
+            if len(parts) <= MOST_NAMED_LINES:
+                lines.append(named_line(n, name, across, up))
+            else:
+                lines.append(Mark("faint", across, up, "train"))
     first = next(iter(parts.values()))
     target = first.dataset.label(first.dataset.target)
     y = Axis(target, limits=padded((value for line in lines for value in line.y), FIT_MARGIN))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from biasreport.report.chart import Chart, Mark
-from biasreport.report.charts.axes import along, feature_axis, setting_axis, varied_axes, wide_cost_axis
+from biasreport.report.charts.axes import along, setting_axis, varied_axes, wide_cost_axis
 from biasreport.report.charts.costs import cost_lines
 from biasreport.report.charts.fits import fit_frame, fitted_curve, only_feature, outside_training, row_dots, truth_line
 from biasreport.report.charts.outcomes import boundary
@@ -23,37 +23,37 @@ MOST_LINE_POINTS = 40
 
 def sliders(results: Results, experiment: Experiment) -> list[Sliders]:
     """The sliders, if the run stored curves for several of the experiment's settings."""
-    if experiment.grid_curves is None or (still := _background(results.dataset, experiment)) is None:
+    if experiment.grid_curves is None or (background := _background(results.dataset, experiment)) is None:
         return []
-    stage = _Stage(experiment, experiment.grid_curves, measure_of(results))
-    controls = [stage.slider(axis) for axis in stage.axes]
+    maker = _SceneMaker(experiment, experiment.grid_curves, measure_of(results))
+    controls = [maker.slider(axis) for axis in maker.axes]
     positions = product(*(range(len(control.values)) for control in controls))
-    scenes = {position: stage.scene(position) for position in positions}
+    scenes = {position: maker.scene(position) for position in positions}
     start = scenes[tuple(control.start for control in controls)]
     fit_marks, *cost_marks = start.marks
 
-    charts = [replace(still, marks=[*still.marks, *fit_marks])]
-    charts += [stage.cost_chart(axis, marks) for axis, marks in zip(stage.axes, cost_marks, strict=True)]
-    facts = [Fact(label, value) for label, value in stage.facts(experiment.selected.setting).items()]
+    charts = [replace(background, marks=[*background.marks, *fit_marks])]
+    charts += [maker.cost_chart(axis, marks) for axis, marks in zip(maker.axes, cost_marks, strict=True)]
+    facts = [Fact(label, value) for label, value in maker.facts(experiment.selected.setting).items()]
     return [Sliders(controls, facts, charts, scenes)]
 
 
 def _background(dataset: DataDescription, experiment: Experiment) -> Chart | None:
     """The chart on which the curve or the boundary moves."""
-    for chart in boundary(dataset, experiment):
+    if charts := boundary(dataset, experiment):
         caption = "The boundary that this setting gives on the training rows."
-        rows = chart.marks[:-1]
-        return replace(chart, title="The boundary at this setting", caption=caption, marks=rows, name="slider-fit")
+        dots = charts[0].marks[:-1]
+        return replace(charts[0], title="The boundary at this setting", caption=caption, marks=dots, name="slider-fit")
     feature, fit = only_feature(dataset), fitted_curve(dataset, experiment)
     if feature is None or fit is None:
         return None
-    x, y = fit_frame(dataset, feature, fit, feature_axis(dataset, feature, experiment))
+    x, y = fit_frame(dataset, feature, fit, experiment)
     marks = [*outside_training(feature, fit.x), *row_dots(dataset), *truth_line(dataset)]
     caption = "The curve that this setting gives on the training rows."
     return Chart("The fit at this setting", caption, x, y, marks, "slider-fit", experiment.name)
 
 
-class _Stage:
+class _SceneMaker:
     """Makes the scene for each position of an experiment's sliders."""
 
     def __init__(self, experiment: Experiment, curves: GridCurves, measure: Measure) -> None:

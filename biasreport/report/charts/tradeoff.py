@@ -6,11 +6,11 @@ from dataclasses import replace
 from biasreport.report.chart import Axis, Chart, Mark
 from biasreport.report.charts.axes import (
     along,
-    beyond,
+    at_other_axes,
     cost_axis,
     defined,
     heights,
-    held,
+    note_on_arrows,
     padded,
     setting_axis,
     varied_axes,
@@ -58,7 +58,7 @@ def estimated(results: Results, experiment: Experiment) -> list[Chart]:
         _against_validation(results, experiment, total),
         _against_verdict(experiment, own),
     ]
-    caption = " ".join(filter(None, sentences)) + beyond(y, heights(marks))
+    caption = " ".join(filter(None, sentences)) + note_on_arrows(y, heights(marks))
     return [Chart("Bias and variance", caption, x, y, marks, "bias-variance", experiment.name)]
 
 
@@ -174,10 +174,10 @@ def _true_curve(experiment: Experiment, axis: GridAxis) -> list[Chart]:
         highest = min(max(defined(totals)), LOG_REACH * lowest)
         y = Axis("Expected MSE (log scale)", log=True, limits=(lowest / LOG_REACH, highest))
     best = setting_value(axis.key, x[totals.index(lowest)])
-    caption = f"{held(through, but=axis.key)} true total is lowest at {best}, where it is {number(lowest, 3)}."
+    caption = f"{at_other_axes(through, but=axis.key)} true total is lowest at {best}, where it is {number(lowest, 3)}."
     if len(estimates) > 1:
         caption += " The coloured dashes are estimates from the one sample."
-    caption += beyond(y, heights(true_marks))
+    caption += note_on_arrows(y, heights(true_marks))
     marks = [*true_marks, Mark("rule", [], [MSE.of(line[0].noise)], "muted", "noise"), *_dashed(estimates, axis)]
     title, name = f"True bias² and variance against {axis.label}", f"true-bias-variance-{axis.label}"
     return [Chart(title, caption, setting_axis(axis, x), y, marks, name, experiment.name)]

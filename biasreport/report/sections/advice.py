@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from biasreport.report import spec_text, words
 from biasreport.report.commands import command_blocks, set_options
+from biasreport.report.measure import RMSE
 from biasreport.report.page import Block, Code, GroupBlock, Notice, Paragraph, Tabs
-from biasreport.results import Evidence, Experiment, NextStep, Results, rmse
-from biasreport.text import number
+from biasreport.results import Evidence, Experiment, NextStep, Results
 
 VERDICT_REMEDIES = {"high_bias": "a more flexible model", "high_variance": "a simpler model or a larger penalty"}
 DOUBT_REMEDIES = {
@@ -24,19 +24,29 @@ def next_step(results: Results, experiment: Experiment, command: Sequence[str] =
     """`command` is the one that made these results. A page cannot know it, so it names the spec as well as it can."""
     step = experiment.next_step
     if step is None:
-        return [Notice("Next step", _without_an_edit(results, experiment), "")]
-    before, after = (number(rmse(cost), 3) for cost in (experiment.selected.validation_cost, step.validation_cost))
+        return [advice_notice(_without_an_edit(results, experiment))]
+    before, after = (RMSE.text(cost) for cost in (experiment.selected.validation_cost, step.validation_cost))
     family = step.edit.get("model") or experiment.selected.model
     action = "Make this edit" if family == experiment.selected.model else f"Switch to `model: {family}`"
     basis = words.capitalised(words.basis_of_comparison(experiment))
-    notice = Notice("Next step", f"{action}. {basis}, that lowered the validation RMSE from {before} to {after}.", "")
+    notice = advice_notice(f"{action}. {basis}, that lowered the validation RMSE from {before} to {after}.")
+    return [notice, *try_or_keep(results, step.set, _edited_spec(results, experiment, step), command)]
+
+
+def advice_notice(text: str) -> Notice:
+    """What to do next, under its heading."""
+    return Notice("Next step", text, "")
+
+
+def try_or_keep(results: Results, settings: Sequence[str], edit: list[Block], command: Sequence[str]) -> list[Block]:
+    """How to try these settings. A page, which has no `command`, also gets the same as an `edit` of the spec."""
+    steps = how_to_try(results, settings, command)
     if command:
-        return [notice, *trial(results, step.set, command)]
-    keep = GroupBlock("Keep it in the spec", _edited_spec(results, experiment, step))
-    return [notice, Tabs([GroupBlock("Try it", trial(results, step.set)), keep])]
+        return steps
+    return [Tabs([GroupBlock("Try it", steps), GroupBlock("Keep it in the spec", edit)])]
 
 
-def trial(results: Results, settings: Sequence[str], command: Sequence[str] = ()) -> list[Block]:
+def how_to_try(results: Results, settings: Sequence[str], command: Sequence[str]) -> list[Block]:
     """How to run the spec again with these `KEY=VALUE` settings."""
     options = set_options(settings)
     if command:
@@ -83,7 +93,7 @@ def _without_an_edit(results: Results, experiment: Experiment) -> str:
 
 
 def _beaten(results: Results, evidence: Evidence, remedy: str) -> str:
-    lowest = f"Another model reached a validation RMSE of {number(rmse(evidence.floor), 3)}"
+    lowest = f"Another model reached a validation RMSE of {RMSE.text(evidence.floor)}"
     if not results.methods.tests_gains:
         return f"{lowest}. Run the spec again to get the edit that leads there."
     if evidence.floor_model == "own":

@@ -8,13 +8,14 @@ from biasreport.report.charts.effects import importance
 from biasreport.report.charts.fits import against_actual, fit
 from biasreport.report.charts.outcomes import boundary
 from biasreport.report.charts.time import over_time
+from biasreport.report.measure import RMSE
 from biasreport.report.page import Block, Fact, Facts, Notice, PageSection, Paragraph, beside, figures
 from biasreport.report.sections.advice import next_step
 from biasreport.report.sections.findings import banners
 from biasreport.report.sections.outcomes import outcome_facts
 from biasreport.report.sections.penalty import why_this_penalty
 from biasreport.report.sections.quantities import quantities
-from biasreport.results import DataDescription, Experiment, Results, rmse
+from biasreport.results import DataDescription, Experiment, Results
 from biasreport.text import number
 
 MOST_TERMS_UP_FRONT = 5
@@ -75,7 +76,7 @@ def disagreement(experiment: Experiment) -> list[Block]:
     if experiment.error is None or experiment.error.test_is is None:
         return []
     selected = experiment.selected
-    test, validation = (number(rmse(cost), 3) for cost in (selected.test_cost, selected.validation_cost))
+    test, validation = (RMSE.text(cost) for cost in (selected.test_cost, selected.validation_cost))
     side = "above" if experiment.error.test_is == "worse" else "below"
     text = (
         f"The test RMSE, {test}, is {side} the validation RMSE, {validation}, by more than chance explains. "
@@ -146,7 +147,7 @@ def _parts_of_the_error(results: Results) -> str:
     selected, error = results.best.selected, results.best.error
     if selected.validation_cost is None or selected.test_cost is None or (error and error.test_is):
         return ""
-    validation, test = (number(rmse(cost), 3) for cost in (selected.validation_cost, selected.test_cost))
+    validation, test = (RMSE.text(cost) for cost in (selected.validation_cost, selected.test_cost))
     return f"The {words.error_name(results)} is {validation} in validation, and {test} on the test rows."
 
 
@@ -155,7 +156,7 @@ def _against_the_mean(experiment: Experiment) -> str:
     if evidence is None or cost is None or not evidence.mean_cost:
         return ""
     r_squared = words.share(1 - cost / evidence.mean_cost)
-    mean_error = number(rmse(evidence.mean_cost), 3)
+    mean_error = RMSE.text(evidence.mean_cost)
     return f"In validation, R² is {r_squared}, and predicting the mean has an RMSE of {mean_error}."
 
 

@@ -16,14 +16,12 @@ from biasreport.report.page import (
     Fact,
     Facts,
     GroupBlock,
-    Notice,
     PageSection,
     Paragraph,
     TableBlock,
-    Tabs,
     beside,
 )
-from biasreport.report.sections import advice
+from biasreport.report.sections.advice import advice_notice, how_to_try, next_step, try_or_keep
 from biasreport.report.sections.answer import warnings
 from biasreport.report.sections.covariance import covariance
 from biasreport.report.sections.equation import equation_blocks
@@ -80,7 +78,7 @@ def calibration_answer(results: Results, calibration: Calibration, command: Sequ
     if reading := equation.as_reading(results, best):
         blocks.append(Paragraph(reading))
     blocks += quantities(best)
-    return [*blocks, *_figures_to_file(results, best, calibration), *_next_step(results, calibration, command)]
+    return [*blocks, *_figures_to_file(results, best, calibration), *_advice(results, calibration, command)]
 
 
 def standards_section(results: Results, calibration: Calibration) -> PageSection:
@@ -247,36 +245,33 @@ def _note_on_limits(results: Results, experiment: Experiment, calibration: Calib
     return note
 
 
-def _next_step(results: Results, calibration: Calibration, command: Sequence[str]) -> list[Block]:
+def _advice(results: Results, calibration: Calibration, command: Sequence[str]) -> list[Block]:
     best = results.best
     if runs := next((finding for finding in best.findings if finding.code == "mixed_runs"), None):
-        notice = Notice("Next step", "Fit a curve for each run: see the findings.", "")
-        return [notice, *advice.trial(results, runs.set, command)] if runs.set and not command else [notice]
+        notice = advice_notice("Fit a curve for each run: see the findings.")
+        return [notice, *how_to_try(results, runs.set, command)] if runs.set and not command else [notice]
     if best.next_step:
-        return advice.next_step(results, best, command)
+        return next_step(results, best, command)
     if _is_flat(results):
-        return [Notice("Next step", "Check that the target is the column that the instrument reads.", "")]
+        return [advice_notice("Check that the target is the column that the instrument reads.")]
     if calibration.standard_count <= results.dataset.rows.train - (best.model.degrees_of_freedom or 0):
         why = "This curve passes through every standard's mean, so nothing shows whether its shape is right."
-        return [Notice("Next step", f"Add standards of other values. {why}", "")]
+        return [advice_notice(f"Add standards of other values. {why}")]
     if calibration.better_weights:
         return _weights_to_use(results, calibration.better_weights, command)
     if any(finding.code in DOUBTING_FINDINGS for finding in best.findings):
-        return [Notice("Next step", "Settle the findings before you use this curve.", "")]
+        return [advice_notice("Settle the findings before you use this curve.")]
     if best.verdict in ("high_bias", "high_variance"):
-        return advice.next_step(results, best, command)
+        return next_step(results, best, command)
     way = "predict" if calibration.target_is_known else "invert"
-    return [Notice("Next step", f"Use this curve: `biasreport {way}` turns readings into values.", "")]
+    return [advice_notice(f"Use this curve: `biasreport {way}` turns readings into values.")]
 
 
 def _weights_to_use(results: Results, weights: str, command: Sequence[str]) -> list[Block]:
-    notice = Notice("Next step", f"Weight the standards by {weights}, since their noise grows.", "")
-    trial = advice.trial(results, [f"dataset.weights={weights}"], command)
-    if command:
-        return [notice, *trial]
+    notice = advice_notice(f"Weight the standards by {weights}, since their noise grows.")
     place = Paragraph("Paste this under `dataset`, in place of any weights that it has.", "aside")
     edit = Code(f"  weights: {spec_text.inline(weights)}", "yaml")
-    return [notice, Tabs([GroupBlock("Try it", trial), GroupBlock("Keep it in the spec", [place, edit])])]
+    return [notice, *try_or_keep(results, [f"dataset.weights={weights}"], [place, edit], command)]
 
 
 def _standards(results: Results, experiment: Experiment, calibration: Calibration) -> list[Block]:

@@ -135,16 +135,16 @@ def _search_chose_terms(results: Results, experiment: Experiment) -> bool:
 
 def side_by_side(results: Results) -> list[Block]:
     """The experiments' coefficients in one table, and the tests of those that lie within others."""
-    having = [each for each in results.experiments if 0 < len(each.selected.coefficients) <= MOST_PRINTED]
-    tested_first = sorted(having, key=lambda each: each.selected.standard_errors is None)
+    with_terms = [each for each in results.experiments if 0 < len(each.selected.coefficients) <= MOST_PRINTED]
+    tested_first = sorted(with_terms, key=lambda each: each.selected.standard_errors is None)
     names = {each.name for each in tested_first[:MOST_SIDE_BY_SIDE]}
-    shown = [each for each in having if each.name in names]
+    shown = [each for each in with_terms if each.name in names]
     if len(shown) < 2:
         return _nested(results)
     cells = [_with_errors(each) for each in shown]
-    header, feet = ["Term", *(each.name for each in shown)], _feet(results, shown)
-    table = TableBlock(header, _term_rows(cells, errors_beneath=False) + feet, is_copied=True)
-    for_journals = TableBlock(header, _term_rows(cells, errors_beneath=True) + feet)
+    header, foot_rows = ["Term", *(each.name for each in shown)], _foot_rows(results, shown)
+    table = TableBlock(header, _term_rows(cells, errors_beneath=False) + foot_rows, is_copied=True)
+    for_journals = TableBlock(header, _term_rows(cells, errors_beneath=True) + foot_rows)
 
     are_tested = any(each.selected.standard_errors for each in shown)
     notes = ["Standard errors are in brackets. * p < 0.05; ** p < 0.01; *** p < 0.001." if are_tested else ""]
@@ -152,8 +152,8 @@ def side_by_side(results: Results) -> list[Block]:
         notes.append("Where a search chose the terms, the p-values do not allow for it.")
     if len({response_of(each.model.transform).scale for each in shown}) > 1:
         notes.append("AIC and BIC compare only fits on one scale.")
-    if len(shown) < len(having):
-        notes.append(f"Only {len(shown)} of {len(having)} experiments are shown.")
+    if len(shown) < len(with_terms):
+        notes.append(f"Only {len(shown)} of {len(with_terms)} experiments are shown.")
     note = [Paragraph(text, "aside")] if (text := " ".join(filter(None, notes))) else []
     blocks: list[Block] = [table, *note, _in_latex(for_journals)]
     return [GroupBlock("Their coefficients, side by side", blocks, folded=not are_tested), *_nested(results)]
@@ -181,11 +181,11 @@ def _with_errors(experiment: Experiment) -> dict[str, tuple[str, str]]:
     return cells
 
 
-def _feet(results: Results, experiments: list[Experiment]) -> list[list[str]]:
+def _foot_rows(results: Results, experiments: list[Experiment]) -> list[list[str]]:
     """The rows beneath the terms. One that is empty for every experiment is left out."""
     rows = results.dataset.rows
 
-    def feet(each: Experiment) -> dict[str, str]:
+    def foot(each: Experiment) -> dict[str, str]:
         selected = each.selected
         return {
             "Rows": f"{each.sampled_rows or rows.train + rows.test * each.learns_from_test_rows:,}",
@@ -197,7 +197,7 @@ def _feet(results: Results, experiments: list[Experiment]) -> list[list[str]]:
             "Validation RMSE": RMSE.text(selected.validation_cost, 4) if each.evidence else "",
         }
 
-    columns = [feet(each) for each in experiments]
+    columns = [foot(each) for each in experiments]
     return [[label, *(each[label] for each in columns)] for label in columns[0] if any(each[label] for each in columns)]
 
 

@@ -42,11 +42,12 @@ def ladder_section(results: Results) -> PageSection:
     """Every kind of model's best error on the same splits."""
     blocks: list[Block] = [*unavailable_notices(results)]
     if any(step.validation_cost is not None for step in results.ladder):
-        blocks.append(Beside([Paragraph(_standing(results)), _ladder_table(results)], comparison.ladder(results)))
+        blocks.append(Beside([Paragraph(_ladder_answer(results)), _ladder_table(results)], comparison.ladder(results)))
     return PageSection("Would another kind of model do better?", blocks, "ladder", short="Other models")
 
 
-def _standing(results: Results) -> str:
+def _ladder_answer(results: Results) -> str:
+    """Whether the best step beats the report's own model, in a sentence or two."""
     measure, own_cost = measure_of(results), results.best.selected.validation_cost
     steps = [step for step in results.ladder if step.validation_cost is not None]
     leader = min(steps, key=lambda step: step.validation_cost or 0)
@@ -80,7 +81,11 @@ def _ladder_table(results: Results) -> TableBlock:
         return measure.text(scored.validation_cost) + (f" ± {number(standard_error, 2)}" if standard_error else "")
 
     rows = [
-        [words.capitalised(words.step_name(step.model)), ("≈ " if step.estimated else "") + error(step), _what(step)]
+        [
+            words.capitalised(words.step_name(step.model)),
+            ("≈ " if step.estimated else "") + error(step),
+            _step_described(step),
+        ]
         for step in results.ladder
     ]
     own = [n for n, step in enumerate(results.ladder) if step.validation_cost == best.selected.validation_cost]
@@ -91,7 +96,7 @@ def _ladder_table(results: Results) -> TableBlock:
     return TableBlock(header, rows, words=(0, 2), marked=own[0])
 
 
-def _what(step: LadderStep) -> str:
+def _step_described(step: LadderStep) -> str:
     """How a step differs from those before it, and what its search found."""
     meaning = words.STEP_MEANINGS.get(step.model, "")
     if step.degree == 1 and step.model != "line":

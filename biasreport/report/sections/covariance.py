@@ -22,14 +22,14 @@ def covariance(experiment: Experiment, calibration: Calibration) -> list[Block]:
     if not calibration.covariance or len(terms) > MOST_COEFFICIENTS:
         return []
     matrix = np.array(calibration.covariance, float)
-    digits = digits_needed(matrix)
+    digits = _digits_needed(matrix)
     if digits > ALL_DIGITS and experiment.selected.degree:
         return _centred(experiment, experiment.selected.degree)
     rows = [[term, *_texts(row, digits)] for term, row in zip(terms, matrix, strict=True)]
     return [GroupBlock(TITLE, [TableBlock(["Term", *terms], rows, is_copied=True), Paragraph(WHY, "aside")])]
 
 
-def digits_needed(matrix: np.ndarray) -> int:
+def _digits_needed(matrix: np.ndarray) -> int:
     """Terms that cancel magnify the rounding of a variance by up to the condition number of their correlations."""
     varies = matrix.diagonal() > 0
     deviations = np.sqrt(matrix.diagonal()[varies])
@@ -52,7 +52,7 @@ def _centred(experiment: Experiment, degree: int) -> list[Block]:
     matrix = (model.residual_variance or 0) * np.transpose(directions) @ directions
 
     terms = ["1", "t", *(f"t^{power}" for power in range(2, degree + 1))]
-    digits = digits_needed(matrix)
+    digits = _digits_needed(matrix)
     rows = [
         [term, number(value, ALL_DIGITS - 2), *_texts(row, digits)]
         for term, value, row in zip(terms, coefficients, matrix, strict=True)

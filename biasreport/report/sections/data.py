@@ -22,7 +22,7 @@ CONVENTIONS = [
 def data_section(results: Results) -> PageSection:
     """The file, its rows and features, and how they were split."""
     dataset = results.dataset
-    facts = TableBlock(["What", "Found"], _found(results), words=(0, 1))
+    facts = TableBlock(["What", "Found"], _table_of_facts(results), words=(0, 1))
     rows = [_feature_row(dataset, feature) for feature in dataset.details]
     features = TableBlock(["Feature", "Kind", "On the stored model's rows"], rows, words=(0, 1, 2))
     spec = Code(spec_text.document(results.spec), "yaml")
@@ -35,7 +35,7 @@ def data_section(results: Results) -> PageSection:
     return PageSection("What went in?", blocks, "data", short="Data")
 
 
-def _found(results: Results) -> list[list[str]]:
+def _table_of_facts(results: Results) -> list[list[str]]:
     dataset = results.dataset
     rows = dataset.rows
     counts = [f"{rows.read:,} read"]

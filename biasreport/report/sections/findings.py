@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from biasreport.report.page import Block, Cell, GroupBlock, Notice, PageSection, Rows, TableBlock, Tone
-from biasreport.report.sections.advice import trial
+from biasreport.report.sections.advice import how_to_try
 from biasreport.report.words import finding_heading
 from biasreport.results import Experiment, Finding, Results
 from biasreport.text import counted, listed
@@ -19,7 +19,7 @@ ROUTINE = ("columns_skipped", "constant_feature", "gaps_filled", "rare_level", "
 
 
 @dataclass(frozen=True)
-class Said:
+class ShownFinding:
     """A finding as the page says it: once, for the first experiment that has it, with the names of the others."""
 
     finding: Finding
@@ -37,29 +37,29 @@ class Said:
         notice = Notice(heading, self.finding.message, tone)
         if not self.finding.set:
             return [notice]
-        steps = trial(results, self.finding.set, command)
+        steps = how_to_try(results, self.finding.set, command)
         return [notice, *steps] if command else [notice, GroupBlock("Try it", steps, folded=True)]
 
 
-def all_said(results: Results) -> list[Said]:
+def _all_shown(results: Results) -> list[ShownFinding]:
     """The findings on the data, then the best experiment's, then those that only others have."""
     experiments = sorted(results.experiments, key=lambda each: each is not results.best)
     having: dict[str, list[Experiment]] = {}
     for experiment in experiments:
         for code in {finding.code for finding in experiment.findings}:
             having.setdefault(code, []).append(experiment)
-    said = [Said(finding, None) for finding in results.findings]
+    shown = [ShownFinding(finding, None) for finding in results.findings]
     for experiment in experiments:
         for finding in experiment.findings:
             first, *others = having[finding.code]
             if first is experiment:
-                said.append(Said(finding, experiment, [each.name for each in others]))
-    return said
+                shown.append(ShownFinding(finding, experiment, [each.name for each in others]))
+    return shown
 
 
 def banners(results: Results, command: Sequence[str] = ()) -> list[Block]:
     """The findings that stand above the answer."""
-    return _blocks(results, [each for each in all_said(results) if each.finding.code in BANNERS], command)
+    return _blocks(results, [each for each in _all_shown(results) if each.finding.code in BANNERS], command)
 
 
 def all_below_banners(results: Results, command: Sequence[str]) -> list[Block]:
@@ -68,28 +68,28 @@ def all_below_banners(results: Results, command: Sequence[str]) -> list[Block]:
 
 
 def experiment_notices(results: Results, experiment: Experiment) -> list[Block]:
-    """The findings that are said for one experiment."""
+    """The findings that are shown for one experiment."""
     return _blocks(results, [each for each in _ranked(results) if each.owner is experiment])
 
 
 def findings_section(results: Results) -> PageSection:
     """The findings on the data and on the best experiment. The first few are open, and the rest folded."""
-    said = [each for each in _ranked(results) if each.owner is None or each.owner is results.best]
-    blocks = _blocks(results, said[:SHOWN_FIRST])
-    if rest := said[SHOWN_FIRST:]:
+    shown = [each for each in _ranked(results) if each.owner is None or each.owner is results.best]
+    blocks = _blocks(results, shown[:SHOWN_FIRST])
+    if rest := shown[SHOWN_FIRST:]:
         title = counted(len(rest), "more finding")
         blocks.append(GroupBlock(title, _blocks(results, rest), folded=True, is_printed=True))
-    return PageSection("What should you check?", blocks, "findings", short=counted(len(said), "finding"))
+    return PageSection("What should you check?", blocks, "findings", short=counted(len(shown), "finding"))
 
 
-def _ranked(results: Results) -> list[Said]:
-    """Those that are no banners, the routine ones last."""
-    others = [each for each in all_said(results) if each.finding.code not in BANNERS]
+def _ranked(results: Results) -> list[ShownFinding]:
+    """The findings that are not banners, the routine ones last."""
+    others = [each for each in _all_shown(results) if each.finding.code not in BANNERS]
     return sorted(others, key=lambda each: each.finding.code in ROUTINE)
 
 
-def _blocks(results: Results, said: list[Said], command: Sequence[str] = ()) -> list[Block]:
-    return [block for each in said for block in each.blocks(results, command)]
+def _blocks(results: Results, shown: list[ShownFinding], command: Sequence[str] = ()) -> list[Block]:
+    return [block for each in shown for block in each.blocks(results, command)]
 
 
 def checks_section(results: Results) -> PageSection:

@@ -35,7 +35,7 @@ def what_matters(results: Results, experiment: Experiment) -> list[Block]:
 
 
 def _ranking(results: Results, experiment: Experiment) -> list[Block]:
-    dataset, measured = results.dataset, effects.measured(experiment)[:MOST_RANKED_FEATURES]
+    dataset, measured = results.dataset, effects.ranked_features(experiment)[:MOST_RANKED_FEATURES]
     needed = [each for each in measured if _size(each) > BEYOND_NOISE * (each.se or 0) + dataset.negligible_cost]
     if not needed:
         which = "these" if len(measured) < len(experiment.importance) else "them"

@@ -15,15 +15,16 @@ def samples(calibration: Calibration, known: str) -> list[Block]:
     if not calibration.samples:
         return notes
     names = list(calibration.samples[0])
+    # The columns before the estimate are copied from the user's table, and may have any name.
     copied = names[: names.index("estimate")][:MOST_COPIED_COLUMNS]
     is_averaged = "cv" in names[names.index("estimate") :]
-    rest = [name for name in names[names.index("range") :] if name == "dilution"]
-    header = [copied[0], known, "95% interval", "Remark", *(["CV"] if is_averaged else []), *rest, *copied[1:]]
+    dilution = ["dilution"] if "dilution" in names[names.index("range") :] else []
+    header = [copied[0], known, "95% interval", "Remark", *(["CV"] if is_averaged else []), *dilution, *copied[1:]]
     rows: Rows = []
     for line in calibration.samples:
         result: list[str | Cell] = [_text(line["estimate"], 4), _interval(line), _remark(line)]
         cv = [f"{line['cv']:.1%}" if isinstance(line["cv"], float) else number(None)] if is_averaged else []
-        details = [_text(line[name], 6) for name in [*rest, *copied[1:]]]
+        details = [_text(line[name], 6) for name in [*dilution, *copied[1:]]]
         rows.append([_text(line[copied[0]], 15), *result, *cv, *details])
     table = TableBlock(header, rows, words=(0, 3), is_copied=True)
     title, is_folded = counted(len(rows), "sample" if is_averaged else "reading"), len(rows) > MOST_LINES_UNFOLDED
