@@ -16,9 +16,15 @@ _SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     ">": "$>$",
     "|": "$|$",
     "–": "--",
-    "λ": r"$\lambda$",
 }
-_SPELLINGS = str.maketrans(_SIGNS)
+# Labels hold units and symbols, and pdfLaTeX has Greek letters only in mathematics.
+_GREEK_LETTERS = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+_GREEK_NAMES = """
+    alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega
+    Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega
+"""
+_GREEK = {letter: f"$\\{name}$" for letter, name in zip(_GREEK_LETTERS, _GREEK_NAMES.split(), strict=True)}
+_SPELLINGS = str.maketrans(_SIGNS | _GREEK)
 _MINUS = re.compile(r"(?<![^\s(])-(?=\d)")
 _POWER = re.compile(r"\\textasciicircum\{\}(\d+)")
 

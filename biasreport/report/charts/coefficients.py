@@ -1,13 +1,13 @@
 """The figure of a model's coefficients, with their intervals."""
 
 from biasreport.report.chart import Axis, Chart, Mark
-from biasreport.results import Experiment
+from biasreport.report.terms import CONSTANT_TERM, TermNames
+from biasreport.results import DataDescription, Experiment
 
-CONSTANT_TERM = "1"
 MOST_TERMS_DRAWN = 24
 
 
-def coefficient_intervals(experiment: Experiment) -> list[Chart]:
+def coefficient_intervals(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     """Without the intercept, whose size would flatten the rest."""
     known = [each for each in experiment.selected.coefficients if each.lower is not None and each.term != CONSTANT_TERM]
     drawn = known[:MOST_TERMS_DRAWN][::-1]
@@ -22,5 +22,6 @@ def coefficient_intervals(experiment: Experiment) -> list[Chart]:
     caption = "An interval that crosses 0 leaves the sign open. Each term has its own units, so sizes do not compare."
     if len(known) > len(drawn):
         caption += f" These are the first {len(drawn)} of {len(known):,} terms."
-    names = Axis("", names=[each.term for each in drawn])
+    terms = TermNames(dataset, experiment)
+    names = Axis("", names=[terms.label(each.term) for each in drawn])
     return [Chart("The coefficients", caption, Axis("Coefficient"), names, marks, "coefficients", experiment.name)]

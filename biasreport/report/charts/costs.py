@@ -20,8 +20,9 @@ from biasreport.report.charts.axes import (
     wide_cost_axis,
 )
 from biasreport.report.measure import Measure
+from biasreport.report.terms import TermNames
 from biasreport.report.words import capitalised, setting_value, twice_the_rows
-from biasreport.results import Costs, Experiment, GridAxis, MoreRows
+from biasreport.results import Costs, DataDescription, Experiment, GridAxis, MoreRows
 from biasreport.text import counted, number
 
 ROWS_FOR_A_LOG_AXIS = 60
@@ -159,14 +160,15 @@ def descent(experiment: Experiment) -> list[Chart]:
     return [Chart("The optimizer's progress", caption, x, y, [line], "optimizer", experiment.name)]
 
 
-def coefficient_path(experiment: Experiment) -> list[Chart]:
+def coefficient_path(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     """How the lasso's penalty takes terms out of the model."""
     path = experiment.path
     if path is None or len(path.x) < 2:
         return []
     axis = next(axis for axis in experiment.axes if axis.key == path.axis)
     chosen = experiment.selected.setting[axis.key]
-    terms = list(path.terms.items())
+    names = TermNames(dataset, experiment)
+    terms = [(names.label(term), line) for term, line in path.terms.items()]
     named = [Mark("line", path.x, y, role, term) for role, (term, y) in zip(SERIES, terms, strict=False)]
     others = [Mark("faint", path.x, y, "muted") for _, y in terms[len(named) :]]
     marks = [*others, *named, Mark("upright", [chosen], [], "model", "selected")]

@@ -11,7 +11,7 @@ from biasreport.report.drawing.ticks import Tick, choices
 
 WIDTH = 380
 FRAME_HEIGHT = 184
-TALLEST_FRAME = 640
+TALLEST_FRAME = 800  # room for 24 names of two lines
 NARROWEST_FRAME = 100
 ROW_HEIGHT = 22  # of each name down the side
 ROOMY_ROW = 36  # where names are few

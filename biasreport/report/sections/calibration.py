@@ -97,7 +97,7 @@ def usage_section(results: Results, calibration: Calibration, own_file: str) -> 
         Paragraph(opening),
         *command_blocks(["biasreport", command, own_file, "readings.csv"]),
         *equation_blocks(results, results.best),
-        *covariance(results.best, calibration),
+        *covariance(results.dataset, results.best, calibration),
     ]
     return PageSection("How do you use it?", blocks, "use", short="Use it")
 
@@ -111,7 +111,7 @@ def calibration_blocks(results: Results, experiment: Experiment) -> list[Block]:
         *_figures_to_file(results, experiment, calibration),
         *_samples(results, experiment, calibration),
         *_standards(results, experiment, calibration),
-        *covariance(experiment, calibration),
+        *covariance(results.dataset, experiment, calibration),
     ]
 
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from biasreport.models.family import MOST_EQUATION_TERMS
 from biasreport.models.response import response_of
-from biasreport.report.charts.coefficients import CONSTANT_TERM, coefficient_intervals
+from biasreport.report.charts.coefficients import coefficient_intervals
 from biasreport.report.equation.reading import digits_needed
 from biasreport.report.latex import as_latex
 from biasreport.report.measure import RMSE
 from biasreport.report.page import Block, Code, GroupBlock, Paragraph, TableBlock, figures
+from biasreport.report.terms import CONSTANT_TERM, TermNames
 from biasreport.report.words import capitalised
-from biasreport.results import Coefficient, Experiment, Number, Results
+from biasreport.results import Coefficient, DataDescription, Experiment, Number, Results
 from biasreport.results.diagnosis import NestedTest
 from biasreport.text import counted, listed, number
 
@@ -31,6 +32,8 @@ SEARCHED = (
     "A search on these rows chose the terms. The p-values and intervals do not allow for that, and so flatter them."
 )
 
+TermCells = tuple[str, list[tuple[str, str]]]  # a term's label, and each experiment's value and error
+
 
 def coefficient_blocks(results: Results, experiment: Experiment) -> list[Block]:
     """One experiment's table, what it rests on, and its figure. Some models have no coefficients."""
@@ -39,20 +42,21 @@ def coefficient_blocks(results: Results, experiment: Experiment) -> list[Block]:
         return [Paragraph(f"The equation has {len(coefficients):,} terms, which results.json lists.")]
     if not coefficients:
         return []
-    scale = response_of(experiment.model.transform).scale
-    units = f"fitted to the {scale} of {results.dataset.target}" if scale else "in the data's own units"
+    dataset, scale = results.dataset, response_of(experiment.model.transform).scale
+    units = f"fitted to the {scale} of {dataset.label(dataset.target)}" if scale else "in the data's own units"
     title = f"{counted(len(coefficients), 'coefficient')}, {units}"
-    table = _table(experiment)
+    table = _table(dataset, experiment)
     notes = Paragraph(" ".join(filter(None, _notes(results, experiment))), "aside")
-    blocks = [table, notes, _in_latex(table), *figures(coefficient_intervals(experiment))]
+    blocks = [table, notes, _in_latex(table), *figures(coefficient_intervals(dataset, experiment))]
     is_long, is_printed = len(coefficients) > MOST_UNFOLDED, len(coefficients) <= MOST_PRINTED
     return [GroupBlock(title, blocks, folded=is_long, is_printed=is_printed)]
 
 
-def _table(experiment: Experiment) -> TableBlock:
+def _table(dataset: DataDescription, experiment: Experiment) -> TableBlock:
+    names = TermNames(dataset, experiment)
     coefficients, digits = experiment.selected.coefficients, digits_needed(experiment)
     columns: dict[str, Callable[[Coefficient], str]] = {
-        "Term": lambda each: _term_name(each.term),
+        "Term": lambda each: _term_name(each.term, names),
         "Coefficient": lambda each: number(each.value, digits),
     }
     if any(each.standard_error is not None for each in coefficients):
@@ -65,8 +69,8 @@ def _table(experiment: Experiment) -> TableBlock:
     return TableBlock(list(columns), rows, is_copied=True)
 
 
-def _term_name(term: str) -> str:
-    return "Intercept" if term == CONSTANT_TERM else term
+def _term_name(term: str, names: TermNames) -> str:
+    return "Intercept" if term == CONSTANT_TERM else names.label(term)
 
 
 def _ratio(coefficient: Coefficient) -> str:
@@ -97,7 +101,7 @@ def _in_latex(table: TableBlock) -> Block:
 
 def _notes(results: Results, experiment: Experiment) -> list[str]:
     selected, model = experiment.selected, experiment.model
-    notes = [_baselines(experiment)]
+    notes = [_baselines(results.dataset, experiment)]
     if selected.standard_errors:
         notes.append(ASSUMPTIONS[selected.standard_errors].format(group=results.spec["split"].get("group")))
         notes.append(SEARCHED if _search_chose_terms(results, experiment) else "")
@@ -120,11 +124,12 @@ def _criterion(value: Number) -> str:
     return "" if value is None else f"{value:,.1f}"
 
 
-def _baselines(experiment: Experiment) -> str:
+def _baselines(dataset: DataDescription, experiment: Experiment) -> str:
     """The levels that have no term, since the others are measured from them."""
     terms = [each.term for each in experiment.selected.coefficients]
     categories = [each for each in experiment.model.transform.inputs if each.levels]
-    firsts = [f"{each.name}[{each.levels[0]}]" for each in categories if any(f"{each.name}[" in term for term in terms)]
+    with_terms = [each for each in categories if any(f"{each.name}[" in term for term in terms)]
+    firsts = [f"{dataset.label(each.name)}[{each.levels[0]}]" for each in with_terms]
     return f"Levels are measured from {listed(firsts)}." if firsts else ""
 
 
@@ -141,10 +146,10 @@ def side_by_side(results: Results) -> list[Block]:
     shown = [each for each in with_terms if each.name in names]
     if len(shown) < 2:
         return _nested(results)
-    cells = [_with_errors(each) for each in shown]
+    terms = _term_cells(results.dataset, shown)
     header, foot_rows = ["Term", *(each.name for each in shown)], _foot_rows(results, shown)
-    table = TableBlock(header, _term_rows(cells, errors_beneath=False) + foot_rows, is_copied=True)
-    for_journals = TableBlock(header, _term_rows(cells, errors_beneath=True) + foot_rows)
+    table = TableBlock(header, _term_rows(terms, errors_beneath=False) + foot_rows, is_copied=True)
+    for_journals = TableBlock(header, _term_rows(terms, errors_beneath=True) + foot_rows)
 
     are_tested = any(each.selected.standard_errors for each in shown)
     notes = ["Standard errors are in brackets. * p < 0.05; ** p < 0.01; *** p < 0.001." if are_tested else ""]
@@ -159,15 +164,25 @@ def side_by_side(results: Results) -> list[Block]:
     return [GroupBlock("Their coefficients, side by side", blocks, folded=not are_tested), *_nested(results)]
 
 
-def _term_rows(cells: list[dict[str, tuple[str, str]]], *, errors_beneath: bool) -> list[list[str]]:
+def _term_cells(dataset: DataDescription, experiments: list[Experiment]) -> list[TermCells]:
+    """For each term that any of them has. Its cells are empty where an experiment lacks it."""
+    labels: dict[str, str] = {}
+    for experiment in experiments:
+        names = TermNames(dataset, experiment)
+        labels |= {each.term: _term_name(each.term, names) for each in experiment.selected.coefficients}
+    columns = [_with_errors(each) for each in experiments]
+    return [(label, [column.get(term, ("", "")) for column in columns]) for term, label in labels.items()]
+
+
+def _term_rows(terms: list[TermCells], *, errors_beneath: bool) -> list[list[str]]:
     """Journals set an error beneath its coefficient, but a spreadsheet takes a number in brackets for negative."""
     rows = []
-    for term in dict.fromkeys(term for own in cells for term in own):
-        values, errors = zip(*(own.get(term, ("", "")) for own in cells), strict=True)
+    for label, cells in terms:
+        values, errors = zip(*cells, strict=True)
         if errors_beneath and any(errors):
-            rows += [[_term_name(term), *values], ["", *errors]]
+            rows += [[label, *values], ["", *errors]]
         else:
-            rows.append([_term_name(term), *(" ".join(pair).strip() for pair in zip(values, errors, strict=True))])
+            rows.append([label, *(" ".join(cell).strip() for cell in cells)])
     return rows
 
 

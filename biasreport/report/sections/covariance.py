@@ -6,7 +6,8 @@ import numpy as np
 
 from biasreport.models.catalog import load_pipeline
 from biasreport.report.page import Block, GroupBlock, Paragraph, TableBlock
-from biasreport.results import Calibration, Experiment
+from biasreport.report.terms import TermNames
+from biasreport.results import Calibration, DataDescription, Experiment
 from biasreport.text import number
 
 MOST_COEFFICIENTS = 8
@@ -16,15 +17,16 @@ TITLE = "The coefficients' covariance"
 WHY = "The coefficients' errors are correlated, so an uncertainty budget needs the whole matrix."
 
 
-def covariance(experiment: Experiment, calibration: Calibration) -> list[Block]:
+def covariance(dataset: DataDescription, experiment: Experiment, calibration: Calibration) -> list[Block]:
     """Where not even a float has the digits, a polynomial is written around the middle of its range instead."""
-    terms = [each.term for each in experiment.selected.coefficients]
+    names = TermNames(dataset, experiment)
+    terms = [names.label(each.term) for each in experiment.selected.coefficients]
     if not calibration.covariance or len(terms) > MOST_COEFFICIENTS:
         return []
     matrix = np.array(calibration.covariance, float)
     digits = _digits_needed(matrix)
     if digits > ALL_DIGITS and experiment.selected.degree:
-        return _centred(experiment, experiment.selected.degree)
+        return _centred(dataset, experiment, experiment.selected.degree)
     rows = [[term, *_texts(row, digits)] for term, row in zip(terms, matrix, strict=True)]
     return [GroupBlock(TITLE, [TableBlock(["Term", *terms], rows, is_copied=True), Paragraph(WHY, "aside")])]
 
@@ -40,7 +42,7 @@ def _digits_needed(matrix: np.ndarray) -> int:
     return max(KEPT_DIGITS + math.ceil(lost), FEWEST_DIGITS)
 
 
-def _centred(experiment: Experiment, degree: int) -> list[Block]:
+def _centred(dataset: DataDescription, experiment: Experiment, degree: int) -> list[Block]:
     """The curve and its errors' directions are polynomials, so their values at a few points give their coefficients."""
     model, only = experiment.model, experiment.model.transform.inputs[0]
     reach = (only.high - only.low) / 2
@@ -57,7 +59,8 @@ def _centred(experiment: Experiment, degree: int) -> list[Block]:
         [term, number(value, ALL_DIGITS - 2), *_texts(row, digits)]
         for term, value, row in zip(terms, coefficients, matrix, strict=True)
     ]
-    feature = f"log({only.name})" if only.log else only.name
+    label = dataset.label(only.name)
+    feature = f"log({label})" if only.log else label
     note = f"{WHY} In powers of {feature} it would lose all its digits, so it is given in t = {feature} − {centre!r}."
     table = TableBlock(["Term", "Coefficient", *terms], rows, is_copied=True)
     return [GroupBlock(TITLE, [table, Paragraph(note, "aside")])]

@@ -25,7 +25,7 @@ LIMITS_OF_IMPORTANCE = (
 
 def what_matters(results: Results, experiment: Experiment) -> list[Block]:
     """With several features, their importance and effects. With a lasso, the path of its coefficients."""
-    path = costs.coefficient_path(experiment)
+    path = costs.coefficient_path(results.dataset, experiment)
     if fits.only_feature(results.dataset) or experiment.selected.degree == 0:
         return figures(path)
     ranking = [Beside(_ranking(results, experiment), chart) for chart in effects.importance(results, experiment)]

@@ -8,6 +8,7 @@ from biasreport.report.page import Block, Cell, Notice, PageSection, Paragraph, 
 from biasreport.report.sections import calibration
 from biasreport.report.sections.answer import failed_checks
 from biasreport.report.sections.findings import BANNERS, ROUTINE
+from biasreport.report.terms import TermNames
 from biasreport.results import Coefficient, PartedResults, Results
 from biasreport.text import counted, listed, number
 
@@ -107,7 +108,8 @@ def coefficients_section(results: PartedResults) -> PageSection:
     for name, part in results.parts.items():
         own = [*part.best.selected.coefficients, *part.best.selected.quantities]
         if 0 < len(own) <= MOST_TERMS_SIDE_BY_SIDE:
-            tables[tuple(each.term for each in own)].append([name, *map(_with_error, own)])
+            names = TermNames(part.dataset, part.best)
+            tables[tuple(names.label(each.term) for each in own)].append([name, *map(_with_error, own)])
     blocks: list[Block] = [TableBlock(["Part", *terms], rows, is_copied=True) for terms, rows in tables.items()]
     if blocks:
         note = "Each with its standard error, where it has one. A part's own section has all the digits."

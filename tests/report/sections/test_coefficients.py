@@ -84,3 +84,7 @@ def test_an_odds_ratio_is_that_of_the_two_by_two_table():
     lower, upper = 5 * np.exp(np.array([-1, 1]) * 1.959964 * np.sqrt(np.sum(1 / counts)))
     assert (table.header[-1], table.rows[1][-1]) == ("Odds ratio", f"5 ({lower:.4g} to {upper:.4g})")
     assert "residual" not in notes
+
+
+def test_greek_letters_need_no_package_in_latex():
+    assert as_latex(TableBlock(["R (Ω)", "Δμ"], [])).splitlines()[2] == r"R ($\Omega$) & $\Delta$$\mu$ \\"
