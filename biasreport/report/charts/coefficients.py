@@ -9,7 +9,9 @@ MOST_TERMS_DRAWN = 24
 
 def coefficient_intervals(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
     """Without the intercept, whose size would flatten the rest."""
-    known = [each for each in experiment.selected.coefficients if each.lower is not None and each.term != CONSTANT_TERM]
+    terms = TermNames(dataset, experiment)
+    coefficients = terms.in_order(experiment.selected.coefficients)
+    known = [each for each in coefficients if each.lower is not None and each.term != CONSTANT_TERM]
     drawn = known[:MOST_TERMS_DRAWN][::-1]
     if not drawn:
         return []
@@ -22,6 +24,5 @@ def coefficient_intervals(dataset: DataDescription, experiment: Experiment) -> l
     caption = "An interval that crosses 0 leaves the sign open. Each term has its own units, so sizes do not compare."
     if len(known) > len(drawn):
         caption += f" These are the first {len(drawn)} of {len(known):,} terms."
-    terms = TermNames(dataset, experiment)
     names = Axis("", names=[terms.label(each.term) for each in drawn])
     return [Chart("The coefficients", caption, Axis("Coefficient"), names, marks, "coefficients", experiment.name)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from biasreport.report.chart import SERIES, Axis, Chart, Mark
 from biasreport.report.charts.axes import defined, feature_axis, padded
 from biasreport.report.measure import measure_of
+from biasreport.report.terms import in_level_order
 from biasreport.results import Curve, DataDescription, Experiment, Feature, Importance, Results
 from biasreport.text import MONTHS, WEEKDAYS, counted, listed, number
 
@@ -82,8 +83,10 @@ def effects(results: Results, experiment: Experiment) -> list[Chart]:
             x, y, curve = _on_the_calendar(dataset, feature, curve, target)
             marks = _curve_marks(dataset, curve)
         elif feature.levels:
-            x, y = target, Axis("", names=[feature.levels[int(level)].name for level in reversed(curve.x)])
-            marks = _level_marks(dataset, curve)
+            levels = [feature.levels[int(level)].name for level in curve.x]
+            upwards = in_level_order(levels, str)[::-1]
+            x, y = target, Axis("", names=upwards)
+            marks = _level_marks(dataset, curve, [upwards.index(level) for level in levels])
         else:
             x, y = feature_axis(dataset, feature, experiment), target
             marks = _curve_marks(dataset, curve)
@@ -117,9 +120,8 @@ def _curve_marks(dataset: DataDescription, curve: Curve) -> list[Mark]:
     return [*band, *_subgroup_lines(dataset, curve), average]
 
 
-def _level_marks(dataset: DataDescription, curve: Curve) -> list[Mark]:
+def _level_marks(dataset: DataDescription, curve: Curve, places: list[int]) -> list[Mark]:
     """Levels run down the side, where their names have room."""
-    places = range(len(curve.x) - 1, -1, -1)
     spans = [Mark("spans", curve.upper, places, "muted", "95% interval", low=curve.lower)] if curve.lower else []
     subgroups = [replace(line, kind="dots", x=line.y, y=places) for line in _subgroup_lines(dataset, curve)]
     return [*spans, *subgroups, Mark("dots", curve.y, places, "model", "all rows" if subgroups else "")]

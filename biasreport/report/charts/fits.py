@@ -9,6 +9,7 @@ import numpy as np
 from biasreport.models.response import response_of
 from biasreport.report.chart import SERIES, Axis, Chart, Mark, Values
 from biasreport.report.charts.axes import defined, feature_axis, heights, note_on_arrows, padded, range_within
+from biasreport.report.terms import in_level_order
 from biasreport.report.words import is_weighted
 from biasreport.results import Curve, DataDescription, Experiment, Feature, Results
 from biasreport.results.figures import REFIT_STRIDE, LevelFits
@@ -129,7 +130,7 @@ def fit(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
 
 
 def _fit_by_level(dataset: DataDescription, experiment: Experiment, fits: LevelFits) -> Chart:
-    curves = dict(zip(SERIES, fits.curves, strict=False))
+    curves = dict(zip(SERIES, in_level_order(fits.curves, lambda curve: curve.label), strict=False))
     dots = [Mark("dots", curve.rows_x, curve.rows_y, role) for role, curve in curves.items() if curve.rows_y]
     if fits.by is None:
         lines = [Mark("line", curve.x, curve.y, "model") for curve in fits.curves]

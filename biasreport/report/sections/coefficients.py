@@ -54,7 +54,7 @@ def coefficient_blocks(results: Results, experiment: Experiment) -> list[Block]:
 
 def _table(dataset: DataDescription, experiment: Experiment) -> TableBlock:
     names = TermNames(dataset, experiment)
-    coefficients, digits = experiment.selected.coefficients, digits_needed(experiment)
+    coefficients, digits = names.in_order(experiment.selected.coefficients), digits_needed(experiment)
     columns: dict[str, Callable[[Coefficient], str]] = {
         "Term": lambda each: _term_name(each.term, names),
         "Coefficient": lambda each: number(each.value, digits),
@@ -169,7 +169,7 @@ def _term_cells(dataset: DataDescription, experiments: list[Experiment]) -> list
     labels: dict[str, str] = {}
     for experiment in experiments:
         names = TermNames(dataset, experiment)
-        labels |= {each.term: _term_name(each.term, names) for each in experiment.selected.coefficients}
+        labels |= {each.term: _term_name(each.term, names) for each in names.in_order(experiment.selected.coefficients)}
     columns = [_with_errors(each) for each in experiments]
     return [(label, [column.get(term, ("", "")) for column in columns]) for term, label in labels.items()]
 

@@ -3,6 +3,7 @@
 from biasreport.report import spec_text, words
 from biasreport.report.charts.fits import histogram
 from biasreport.report.page import Block, Code, GroupBlock, PageSection, Paragraph, TableBlock, beside
+from biasreport.report.terms import in_level_order
 from biasreport.results import DataDescription, Feature, Results
 from biasreport.text import counted, listed, number
 
@@ -75,7 +76,8 @@ def _feature_row(dataset: DataDescription, feature: Feature) -> list[str]:
     name = feature.name if label == feature.name else f"{feature.name} ({label})"
     kind = "constant" if feature.constant else "number, by its logarithm" if feature.log else feature.kind
     if feature.kind == "category":
-        values = [listed((f"{level.name} ({level.rows:,})" for level in feature.levels), MOST_LEVELS_IN_A_CELL)]
+        levels = in_level_order(feature.levels, lambda level: level.name)
+        values = [listed((f"{level.name} ({level.rows:,})" for level in levels), MOST_LEVELS_IN_A_CELL)]
     else:
         values = [f"{words.feature_value(feature, feature.low)} to {words.feature_value(feature, feature.high)}"]
     if feature.unnamed_rows:

@@ -106,9 +106,9 @@ def coefficients_section(results: PartedResults) -> PageSection:
     """A table for each set of terms that some parts share, if those are few."""
     tables: dict[tuple[str, ...], Rows] = defaultdict(list)
     for name, part in results.parts.items():
-        own = [*part.best.selected.coefficients, *part.best.selected.quantities]
+        names = TermNames(part.dataset, part.best)
+        own = [*names.in_order(part.best.selected.coefficients), *part.best.selected.quantities]
         if 0 < len(own) <= MOST_TERMS_SIDE_BY_SIDE:
-            names = TermNames(part.dataset, part.best)
             tables[tuple(names.label(each.term) for each in own)].append([name, *map(_with_error, own)])
     blocks: list[Block] = [TableBlock(["Part", *terms], rows, is_copied=True) for terms, rows in tables.items()]
     if blocks:
