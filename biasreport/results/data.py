@@ -25,7 +25,7 @@ class Feature(Record):
     constant: bool = False  # then only a formula that names it uses it
     low: float = 0
     high: float = 0
-    levels: list[Level] = []  # the most frequent first
+    levels: list[Level] = []  # the most frequent one, and then the others in the order of their text
     case_sensitive: bool = False  # whether letter case tells its levels apart
     unnamed_rows: int = 0  # of levels too small to name under `points: false`
     gaps: int = 0  # among all used rows
