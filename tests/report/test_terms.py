@@ -120,3 +120,12 @@ def test_products_that_cannot_be_taken_apart_keep_the_model_s_order():
     results = biasreport.run(spec, data={"x": x, "a*b": other, "y": np.exp(x) + other})
     table = coefficient_blocks(results, results.best)[0].blocks[0]
     assert first_column(table) == ["Intercept", "x", "a*b", "x^2", "x*a*b", "a*b^2"]
+
+
+def test_of_many_levels_the_most_frequent_get_a_curve():
+    rng = np.random.default_rng(0)
+    kind = np.repeat(list("abcdefgh"), [8, 8, 20, 20, 20, 20, 20, 30])
+    x = rng.uniform(1, 5, len(kind))
+    data = {"x": x, "kind": kind, "y": x + rng.normal(0, 0.1, len(kind))}
+    spec = {"dataset": {"target": "y"}, "split": {"test": "none"}, "experiments": [{"name": "e", "degree": 1}]}
+    assert sorted(each.label for each in biasreport.run(spec, data=data).best.level_fits.curves) == list("cdefgh")

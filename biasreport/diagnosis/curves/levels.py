@@ -55,7 +55,8 @@ def _levels(seen: TrainingRange, shown: PlacedRows | None) -> dict[str, float]:
     """What stands for each level in a row, by its name. A number of two values counts too, if rows may be shown."""
     feature = seen.feature
     if feature.levels or shown is None or feature.kind != "number":
-        return {level.name: seen.code_of(n) for n, level in enumerate(feature.levels[:MOST_CURVES])}
+        most_rows_first = sorted(range(len(feature.levels)), key=lambda n: -feature.levels[n].rows)
+        return {feature.levels[n].name: seen.code_of(n) for n in sorted(most_rows_first[:MOST_CURVES])}
     values = np.unique(shown.x[seen.position])
     values = values[~np.isnan(values)]
     return {number(value, 8): value for value in values.tolist()} if len(values) == 2 else {}
