@@ -9,7 +9,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 import biasreport
-from biasreport.models.gaussian_process import family, likelihood
+from biasreport.models.gaussian_process import family, likelihood, regression
 
 ALONE = {"model": "gaussian_process", "lambda": 1}
 WHOLE = {"validation": "none", "test": "none"}
@@ -23,7 +23,7 @@ def smooth(rows, seed=0):
 
 
 def test_with_its_own_hyperparameters_it_is_scikit_learn_s(monkeypatch):
-    monkeypatch.setattr(family, "LEFT_OUT_VARIANCE", 0)
+    monkeypatch.setattr(regression, "LEFT_OUT_VARIANCE", 0)
     learned = []
     learn = family.learn_hyperparameters
     monkeypatch.setattr(family, "learn_hyperparameters", lambda *given: learned.append(learn(*given)) or learned[-1])

@@ -16,10 +16,11 @@ def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The Euclidean distances between two sets of points, each as (points, coordinates), by one matrix product."""
     middle = b.mean(axis=0)  # far from the origin, the squares would cancel
     a, b = a - middle, b - middle
-    squares = a @ (-2 * b.T)
-    squares += np.square(a).sum(axis=1)[:, None]
-    squares += np.square(b).sum(axis=1)
-    return np.sqrt(squares.clip(min=0, out=squares), out=squares)
+    # |a − b|² = −2a·b + |a|² + |b|²
+    left = np.column_stack([-2 * a, np.vecdot(a, a), np.ones(len(a))])
+    right = np.column_stack([b, np.ones(len(b)), np.vecdot(b, b)])
+    squares = left @ right.T
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 def matern(r: np.ndarray) -> np.ndarray:
