@@ -131,6 +131,10 @@ class Dataset(SurveyedRows):
         """Gives the range over these units of a feature, or of the target and the time, which follow the features."""
         return self.profile.span(column, units)
 
+    def target_span(self, units: np.ndarray) -> tuple[float, float]:
+        """Gives the lowest and the highest target in these units."""
+        return self.span(len(self.features), units)
+
     def place_of(self, rows: PlacedRows) -> list[str]:
         """Tells where a user finds each row: "line 17", or "line 17 of march.csv". This reads the file again."""
         return [str(place) for place in find_places(self.tables, self.survey, rows.index)]

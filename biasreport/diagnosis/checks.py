@@ -56,7 +56,7 @@ def _measured(metric: str, selected: Selected, dataset: Dataset) -> Number:
 
 def _target_variance(dataset: Dataset, units: np.ndarray) -> float:
     """The target's variance around these rows' own mean, as scikit-learn's R² has it."""
-    origin = dataset.span(len(dataset.features), units)[0]  # so that a far offset costs no digits
+    origin = dataset.target_span(units)[0]  # so that a far offset costs no digits
     weight, first, second = dataset.passes.run(partial(_moments, units, origin), operator.add, "Checking")
     return float(second / weight - (first / weight) ** 2) if weight else 0
 

@@ -1,5 +1,6 @@
 """Intervals around a stored model's predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 import scipy
 
 from biasreport.models.pipeline import Pipeline
-from biasreport.results import Spread
+from biasreport.results import NoiseCurve, Spread
 
 LEVEL = 0.95
 
@@ -50,7 +51,7 @@ class Intervals:
 
     def noise_variance(self, x: np.ndarray, middle: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
         """The variance of a new observation around the true curve. A row without a weight has the mean weight."""
-        variance = self._spread.variance * self._noise_factors(x, middle) ** 2
+        variance = self._spread.variance * noise_factors(self._spread.noise_curves, self.pipeline, x, middle) ** 2
         if widening := self._spread.widening:
             distance = x[self.pipeline.encoder.features.index(widening.time)] - widening.last_time
             distance = np.nan_to_num(distance, nan=widening.reach)
@@ -107,14 +108,6 @@ class Intervals:
         slope = (quantiles[right] - quantiles[right - 1]) / (scores[right] - scores[right - 1])
         return quantiles[right] + slope * (score - scores[right])
 
-    def _noise_factors(self, x: np.ndarray, middle: np.ndarray) -> np.ndarray:
-        factors = np.ones(len(middle))
-        if self._spread.noise_curves:
-            along = noise_axes(self.pipeline, x, middle)
-            for curve in self._spread.noise_curves:
-                factors *= np.exp(np.nan_to_num(np.interp(along[curve.feature], curve.x, np.log(curve.factors))))
-        return factors
-
     def _hidden_variance(self, x: np.ndarray) -> np.ndarray:
         """What gaps, and levels that the model never saw, add to each row."""
         encoder, variance = self.pipeline.encoder, np.zeros(x.shape[1])
@@ -130,3 +123,13 @@ def noise_axes(pipeline: Pipeline, x: np.ndarray, middle: np.ndarray) -> dict[st
     """What the noise's size may depend on: the prediction, under None, and each feature as the model takes it."""
     names = [each.name for each in pipeline.encoder.transform.inputs]
     return {None: middle, **dict(zip(names, pipeline.encoder.encode(x), strict=False))}
+
+
+def noise_factors(curves: Sequence[NoiseCurve], pipeline: Pipeline, x: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """The size of each row's noise, over that of the average row."""
+    factors = np.ones(len(middle))
+    if curves:
+        along = noise_axes(pipeline, x, middle)
+        for curve in curves:
+            factors *= np.exp(np.nan_to_num(np.interp(along[curve.feature], curve.x, np.log(curve.factors))))
+    return factors

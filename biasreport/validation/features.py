@@ -160,7 +160,7 @@ def with_column_names(dataset: Dataset, settings: Settings) -> Settings:
         lowest = dataset.span(dataset.features.index(name), ~dataset.plan.test if is_clamped else every_unit)[0]
         if lowest <= 0:
             raise InputError(f"{name} goes down to {number(lowest)}, which has no logarithm. Remove it", ("log",))
-    lowest = dataset.span(len(dataset.features), ~dataset.plan.test)[0]
+    lowest = dataset.target_span(~dataset.plan.test)[0]
     if settings.log_target is True and lowest <= 0:
         problem = f"{dataset.roles.target} goes down to {number(lowest)}, which has no logarithm"
         raise InputError(f"{problem}. Remove this key, or leave those rows out with `dataset.where`", ("log_target",))

@@ -32,7 +32,7 @@ def _problem_with(response: LinkResponse, dataset: Dataset, settings: Settings) 
     for key, is_set in needs_no_link.items():
         if is_set:
             return f"{key} does not go with {link}. Remove it, or set `link: identity`"
-    span = dataset.span(len(dataset.features), ~dataset.plan.test)
+    span = dataset.target_span(~dataset.plan.test)
     if response.accepts(np.array(span)).all():
         return None
     low, high = map(number, span)

@@ -60,7 +60,7 @@ class Target:
         mean = np.average(shifted, weights=weight)
         variance = float(np.average((shifted - mean) ** 2, weights=weight))
         negligible = NEGLIGIBLE * variance + float(LAST_DIGIT * (mean + rows.y[0])) ** 2 + np.finfo(float).tiny
-        lowest = dataset.span(len(dataset.features), ~dataset.plan.test)[0]
+        lowest = dataset.target_span(~dataset.plan.test)[0]
         is_whole = not (rows.y % 1).any()
         is_count = lowest == 0 and variance > 0 and is_whole and not dataset.spec.is_calibration
         return cls(variance, lowest, float(negligible), is_count, is_yes_no=dataset.survey.event is not None)

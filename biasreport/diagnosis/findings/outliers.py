@@ -12,6 +12,7 @@ from biasreport.data.rows.exclusions import Line
 from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
 from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING
+from biasreport.models.intervals import noise_factors
 from biasreport.models.loss import loss, row_losses
 from biasreport.models.pipeline import Pipeline
 from biasreport.results import Model, Number, WorstRow
@@ -70,7 +71,7 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
             is_passed_through = is_trained & (variances < 1 - FULL_LEVERAGE)
             carrying = np.flatnonzero(is_passed_through & ~_has_rare_level(final, rows))
     if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or not response.is_identity:
-        factors = shape.factors if shape is not None and len(shape.factors) == len(rows) else 1
+        factors = noise_factors(shape.curves if shape else [], final, rows.x, fitted)
         far = _too_far(residuals / factors, np.maximum(variances, 1 - FULL_LEVERAGE), parameters, shares)
 
     named = np.union1d(far, carrying[:MOST_OUTLIERS])

@@ -31,8 +31,8 @@ def infer(dataset: Dataset, final: FinalModel, *, has_uneven_noise: bool) -> Inf
     if not any(map(has_standard_error, coefficients)):
         return Inference(coefficients)
     freedom = np.inf if description.has_known_dispersion else description.degrees_of_freedom or np.nan
-    if sensitivity and dataset.spec.split.group and (counter := dataset.survey.counts.kept.groups):
-        factor = clustered_factor(final, sensitivity, len(counter.total()))
+    if sensitivity and dataset.spec.split.group:
+        factor = clustered_factor(final, sensitivity, len(dataset.survey.counts.kept.groups.total()))
         if (groups := factor.shape[1]) > 1:
             return _from_factor(coefficients, "clustered", groups - 1, factor)
     if sensitivity and has_uneven_noise and not dataset.spec.calibration:  # a calibration is offered weights instead

@@ -101,3 +101,13 @@ def test_a_calibration_curve_that_turns():
     tables = ({"x": x, "y": x * (top - x) + noise} for top in (40, 16))
     rising, turning = (run(table, {"degree": 2}, split=None, calibration=True) for table in tables)
     assert "not_monotonic" in codes(turning) - codes(rising)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("split", [{"validation": 0.4}], ids=["one set"])
+def test_a_large_error_where_the_noise_is_large_is_no_outlier(split, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(0, 1, 300)
+    data = {"x": x, "y": 10 * x + rng.normal(0, 0.05 * np.exp(4 * x)), "t": np.arange(300.0)}
+    results = run(data, {"degree": 1, "lambda": 0}, dataset={"features": ["x"]}, split=split | {"test": "none"})
+    assert codes(results) & {"outlier", "uneven_noise"} == {"uneven_noise"}
