@@ -68,6 +68,15 @@ def leak(rng):
     return codes(PLAIN_SPEC, {"a": a, "b": b, "c": np.log(y).round(3), "y": y})
 
 
+def in_few_blocks(kind, growth, rng):
+    """300 rows in time order, or in 12 groups. The noise lingers, and grows so many times along the feature."""
+    x, noise = rng.uniform(size=300), lfilter([0.8], [1, -0.6], rng.normal(size=300))
+    key = np.arange(300) // (25 if kind == "group" else 1)
+    spec = {"dataset": {"target": "y", "features": ["x"]}, "split": {kind: "key"}}
+    table = {"x": x, "key": key, "y": 20 * x + noise * growth**x}
+    return codes(spec | {"experiments": [{"name": "line", **LINE}]}, table)
+
+
 def swapped_feature(kind, rng):
     """Two features explain the target equally well, so swapping one for the other changes nothing real."""
     key = np.arange(600)
@@ -107,6 +116,10 @@ CASES = {
     "diff-plain": (partial(swapped_feature, "plain"), None),
     "diff-groups": (partial(swapped_feature, "group"), None),
     "diff-time": (partial(swapped_feature, "time"), None),
+    "even-in-time": (partial(in_few_blocks, "time", 1), None),
+    "even-in-groups": (partial(in_few_blocks, "group", 1), None),
+    "uneven-in-time": (partial(in_few_blocks, "time", 20), "uneven_noise"),
+    "uneven-in-groups": (partial(in_few_blocks, "group", 20), "uneven_noise"),
 }
 
 

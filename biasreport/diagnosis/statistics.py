@@ -7,6 +7,7 @@ import scipy
 
 FINDING_LEVEL = 0.001  # of significance. A report runs many tests, and each false alarm costs its reader time
 MANY_ROWS = 200  # fewer are tested for half as many shapes
+BLOCKS_PER_SHAPE = 3  # that is tested, so that most of them are left to show the scatter
 OVERWHELMING = 0.9  # of the residuals' variance
 LEAST_UNEXPLAINED = 1e-6  # likewise. It keeps F finite
 MOST_ROUNDED_ROWS = 500
@@ -59,15 +60,23 @@ def dependence(shapes: np.ndarray, residuals: np.ndarray, block: np.ndarray) -> 
     scores = shapes * (residuals / (np.linalg.norm(residuals) or 1))[:, None]
     if block.max() + 1 < len(block):
         scores = np.column_stack([np.bincount(block, score) for score in scores.T])
-    total = scores.sum(axis=0)
-    statistic = total @ np.linalg.pinv(scores.T @ scores, hermitian=True) @ total
-    share, count = float(total @ total), shapes.shape[1]
-    p_value = scipy.special.chdtrc(count, statistic)
+    share, count = float(np.sum(scores.sum(axis=0) ** 2)), shapes.shape[1]
+    p_value = hotelling_p_value(scores[:, : len(scores) // BLOCKS_PER_SHAPE])
     spare = len(scores) - count - 1
-    if share > OVERWHELMING and spare > count:  # that statistic cannot exceed the number of blocks, but F can
+    if share > OVERWHELMING and spare > count:  # with next to no noise, the scores scatter only as the shapes do
         f = share / count * spare / max(1 - share, LEAST_UNEXPLAINED)
-        p_value = min(p_value, scipy.special.fdtrc(count, spare, f))
-    return share, float(p_value)
+        p_value = min(p_value, float(scipy.special.fdtrc(count, spare, f)))
+    return share, p_value
+
+
+def hotelling_p_value(scores: np.ndarray) -> float:
+    """Hotelling's T² test that (blocks, scores) have a mean of 0. It holds its level on a few blocks too."""
+    blocks, count = scores.shape
+    if not count:
+        return 1
+    total = scores.sum(axis=0)
+    explained = total @ np.linalg.pinv(scores.T @ scores, hermitian=True) @ total / blocks
+    return float(scipy.special.betainc((blocks - count) / 2, count / 2, np.clip(1 - explained, 0, 1)))
 
 
 def rounding_variance(values: np.ndarray) -> float:

@@ -104,10 +104,10 @@ def test_a_calibration_curve_that_turns():
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("split", [{"validation": 0.4}], ids=["one set"])
+@pytest.mark.parametrize("split", [{"validation": 0.4}, {"time": "t"}, {"group": "g"}], ids=["set", "time", "groups"])
 def test_a_large_error_where_the_noise_is_large_is_no_outlier(split, seed):
     rng = np.random.default_rng(seed)
-    x = rng.uniform(0, 1, 300)
-    data = {"x": x, "y": 10 * x + rng.normal(0, 0.05 * np.exp(4 * x)), "t": np.arange(300.0)}
+    x, t = rng.uniform(0, 1, 600), np.arange(600)
+    data = {"x": x, "y": 10 * x + rng.normal(0, 0.05 * np.exp(4 * x)), "t": t, "g": t % 12}
     results = run(data, {"degree": 1, "lambda": 0}, dataset={"features": ["x"]}, split=split | {"test": "none"})
     assert codes(results) & {"outlier", "uneven_noise"} == {"uneven_noise"}
