@@ -113,10 +113,14 @@ class WorkingExamples(Examples):
             self.values[basis] = self.encoder.apply(basis.values, self.rows.x)
         return self.values[basis]
 
+    def table(self, basis: Basis, rows: slice, weighted: bool = True) -> np.ndarray:
+        """√w·[1, terms, y] of some rows, as (rows, columns)."""
+        table = np.vstack([self.in_basis(basis)[:, rows], self.y[rows] - basis.target_centre])
+        table *= np.sqrt(self.weight[rows]) if weighted else 1
+        return table.T
+
     def summary(self, basis: Basis, weighted: bool = True) -> Summary:
-        table = np.vstack([self.in_basis(basis), self.y - basis.target_centre])
-        table *= np.sqrt(self.weight) if weighted else 1
-        return Summary(table.T, self.count)
+        return Summary(self.table(basis, slice(None), weighted), self.count)
 
 
 def _extremes_by_unit(encoder: Encoder, function: OfColumns, units: int, rows: PlacedRows) -> Extremes:

@@ -311,7 +311,7 @@ class Family(ABC):
         return "every cost is too large for a float. Check for a far outlier", ("model",)
 
 
-def in_batches(rows: int, width: int) -> Iterator[slice]:
+def in_batches(rows: int, width: int, cells: int = CELLS_AT_ONCE) -> Iterator[slice]:
     """Slices of the rows, each small enough to stay in the processor's cache. There is one even for no rows."""
-    step = max(CELLS_AT_ONCE // width, FEWEST_ROWS_AT_ONCE)
+    step = max(cells // width, FEWEST_ROWS_AT_ONCE)
     return (slice(start, start + step) for start in range(0, max(rows, 1), step))

@@ -116,7 +116,12 @@ class Part:
     @cached_property
     def gathered(self) -> PlacedRows:
         """All its rows, or as many as a family may hold in memory."""
-        return self.sample if len(self.sample) == self.count else self._own(self.pool.gathered())
+        return self.sample if self.is_in_memory else self._own(self.pool.gathered())
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether its sample holds all its rows."""
+        return len(self.sample) == self.count
 
     @property
     def is_a_fold(self) -> bool:

@@ -40,7 +40,7 @@ def learning_curve(study: Study, found: Search, order: str, *, is_drawn: bool = 
     splits, work = study.splits, found.learner.family.work(found.selected.setting)
     runs = int(np.clip(WORK / work, 1, MOST_RUNS if splits.pool.is_in_memory else MOST_RUNS_ON_FILES))
     runs = runs if is_drawn else 1
-    reads_files = order == "file" and len(splits.final.sample) < splits.final.count
+    reads_files = order == "file" and not splits.final.is_in_memory
     folds = splits.typical_folds[-1:] if reads_files else splits.typical_folds[:runs]
     counts = [_rows_used(found, fold.train) for fold in folds]
     trial = found.selected

@@ -119,6 +119,11 @@ class Summary:
         return float(self.factor[:, 0] @ self.factor[:, 0]) / self.rows
 
     @property
+    def gram(self) -> np.ndarray:
+        """FᵀF."""
+        return gram_of(self.factor)
+
+    @property
     def normalised(self) -> "Summary":
         """The same with weights of mean 1."""
         if abs(self.mean_weight - 1) < 1e-14:

@@ -15,6 +15,7 @@ from typing import Self
 import numpy as np
 import scipy
 
+from biasreport.models.family import in_batches
 from biasreport.models.linear.design import Basis
 from biasreport.models.linear.predictor import MOST_TERMS_WITH_UNCERTAINTY
 from biasreport.models.linear.summary import SparseArray
@@ -27,6 +28,7 @@ DECAY = 1.75  # the kth wave is expected to be smaller than the first by k to th
 PAIR_WAVES = 5  # from each of two numbers
 MOST_PAIR_TERMS = 40
 MANY_INDICATORS = 50  # of one category
+RECURSION_CELLS = 40  # about as many numbers as de Boor's recursion holds for each value
 
 
 class Kind(IntEnum):
@@ -151,12 +153,15 @@ class SplineBasis:
             levels = np.arange(1, self.indicators[column] + 1)
             values[starts[column] : starts[column + 1]] = columns[column] == levels[:, None]
         for curved, knots in self._curves:
-            values[starts[curved, None] + np.arange(1, knots.shape[1] + 1)] = waves(knots, columns[curved])
+            terms = starts[curved, None] + np.arange(1, knots.shape[1] + 1)
+            for rows in in_batches(columns.shape[1], len(curved) * (knots.shape[1] + RECURSION_CELLS)):
+                values[terms, rows] = waves(knots, columns[curved, rows])
         filled = starts[-1]
         for pair in self.pairs:
             first, second = (values[self._paired_terms(column, other)] for column, other in (pair, pair[::-1]))
             count = len(first) * len(second)
-            values[filled : filled + count] = (first[:, None] * second).reshape(count, columns.shape[1])
+            products = values[filled : filled + count].reshape(len(first), *second.shape)
+            np.multiply(first[:, None], second, out=products)
             filled += count
         return values
 

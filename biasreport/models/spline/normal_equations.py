@@ -8,11 +8,11 @@ import numpy as np
 
 from biasreport.models.examples import Examples
 from biasreport.models.linear.predictor import MOST_TERMS_WITH_UNCERTAINTY
-from biasreport.models.linear.summary import Summary, gram_of
+from biasreport.models.linear.summary import Summary
 from biasreport.models.spline.basis import SplineBasis
-from biasreport.models.spline.levels import LevelSums
 from biasreport.models.spline.predictor import SplineSummary
 from biasreport.models.spline.solvers import LevelSolver, RowSolver, SplineSolver, TermSolver, in_order_of_terms
+from biasreport.models.spline.sums import DenseSums, LevelSums
 
 SMALLEST_LAMBDA = 1e-14  # of the largest diagonal entry, for each term
 
@@ -67,8 +67,8 @@ def normal_equations(examples: Examples, summary: SplineSummary) -> NormalEquati
 class InTerms(NormalEquations):
     """The usual form, with a row and a column for each term."""
 
-    def __init__(self, summary: Summary) -> None:
-        products = gram_of(summary.factor) / summary.mean_weight
+    def __init__(self, summary: Summary | DenseSums) -> None:
+        products = summary.gram / summary.mean_weight
         self.rows, self.means = summary.rows, products[0, 1:] / summary.rows
         self._products = products[1:, 1:] - self.rows * np.outer(self.means, self.means)
         self.squares, self.right = self._products.diagonal(), self._products[-1, :-1]
@@ -95,9 +95,9 @@ class InRows(NormalEquations):
 class AroundLevels(NormalEquations):
     """The form for categories of many levels."""
 
-    def __init__(self, basis: SplineBasis, dense: Summary, levels: LevelSums) -> None:
+    def __init__(self, basis: SplineBasis, dense: Summary | DenseSums, levels: LevelSums) -> None:
         self.rows, self._is_level, self._largest = dense.rows, basis.is_sparse[1:], basis.largest_category
-        self._gram = gram_of(dense.factor) / dense.mean_weight
+        self._gram = dense.gram / dense.mean_weight
         self._across, self._levels = levels.with_dense / dense.mean_weight, levels.with_levels / dense.mean_weight
         self.means = self._in_order(self._gram[0], self._across[:, 0]) / self.rows
         self.squares = self._in_order(self._gram.diagonal(), self._levels.diagonal()) - self.rows * self.means**2

@@ -9,7 +9,7 @@ from biasreport.models.examples import Examples
 from biasreport.models.linear.predictor import LinearPredictor
 from biasreport.models.linear.summary import Summary
 from biasreport.models.spline.basis import SplineBasis
-from biasreport.models.spline.levels import LevelSums
+from biasreport.models.spline.sums import DenseSums, LevelSums, dense_sums
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,14 @@ class SplineSummary:
     """All that a spline's fit and cost need to know of some rows."""
 
     basis: SplineBasis
-    dense: Summary
+    dense: Summary | DenseSums
     levels: LevelSums | None  # if the basis has sparse terms
 
     @classmethod
     def of(cls, examples: Examples, basis: SplineBasis) -> "SplineSummary":
         """That of all the rows."""
         levels = LevelSums.of(examples, basis) if basis.sparse_columns else None
-        return cls(basis, examples.summary(basis.dense), levels)
+        return cls(basis, dense_sums(examples, basis.dense), levels)
 
     def costs(self, betas: np.ndarray) -> np.ndarray:
         """Half the weighted mean squared error of each model in (1 + terms, models)."""

@@ -5,9 +5,9 @@ import pytest
 
 from biasreport.models.linear.summary import Summary
 from biasreport.models.spline.basis import SplineBasis
-from biasreport.models.spline.levels import LevelSums
 from biasreport.models.spline.normal_equations import AroundLevels, InRows, InTerms
 from biasreport.models.spline.predictor import SplineSummary
+from biasreport.models.spline.sums import DenseSums, LevelSums
 from biasreport.results.families import SplinePart
 
 LAMBDAS = np.array([0.01, 1, 100])
@@ -78,3 +78,14 @@ def test_costs_with_sparse_levels_are_those_of_the_rows():
     summary = SplineSummary(case.basis, case.summary(case.basis.dense), case.level_sums())
     squares = (case.terms @ betas - case.y[:, None]) ** 2
     assert summary.costs(betas) == pytest.approx(np.average(squares, axis=0, weights=case.weight) / 2)
+
+
+def test_sums_of_two_halves_give_the_fit_and_the_costs_of_the_rows():
+    case = Case(300, 5, 30)
+    halves = np.array_split(case.summary(case.basis).factor, 2)
+    first, second = (DenseSums(half.T @ half, len(half)) for half in halves)
+    betas = InTerms(first + second).path(case.sizes, LAMBDAS)
+    expected = case.terms @ np.column_stack([case.smoother(penalty) @ case.y for penalty in LAMBDAS])
+    assert case.terms @ betas == pytest.approx(expected, abs=1e-5)
+    squares = (expected - case.y[:, None]) ** 2
+    assert (first + second).costs(betas) == pytest.approx(np.average(squares, axis=0, weights=case.weight) / 2)
