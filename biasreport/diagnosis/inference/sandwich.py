@@ -90,18 +90,21 @@ def clustered_factor(final: FinalModel, sensitivity: Sensitivity, most_groups: i
 
 
 def _group_sums(row_scores: RowScores, buckets: int | None, batch: PlacedRows) -> GroupSums:
-    sums = []
-    for rows in row_scores.batches(batch):
+    """Rows are taken group by group, so that the sums of a few at a time stay small."""
+
+    def keys(rows: PlacedRows) -> np.ndarray:
         assert rows.group is not None
+        return mixed(rows.group) % np.uint64(buckets) if buckets else rows.group
+
+    sums = []
+    for rows in row_scores.batches(batch.take(np.argsort(keys(batch), kind="stable"))):
         terms, residuals = row_scores.weighted(rows)
-        keys = mixed(rows.group) % np.uint64(buckets) if buckets else rows.group
-        sums.append(_joined((keys, (terms * residuals).T)))
+        sums.append(_joined((keys(rows), (terms * residuals).T)))
     return _joined(*sums)
 
 
 def _joined(*parts: GroupSums) -> GroupSums:
     keys, scores = (np.concatenate(each) for each in zip(*parts, strict=True))
-    distinct, place = np.unique(keys, return_inverse=True)
-    sums = np.zeros((len(distinct), scores.shape[1]))
-    np.add.at(sums, place, scores)
-    return distinct, sums
+    order = np.argsort(keys, kind="stable")
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return distinct, np.add.reduceat(scores[order], starts)
