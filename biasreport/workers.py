@@ -45,12 +45,12 @@ class Workers:
         """Runs tasks of about `work` multiplications each, which may themselves pass over the rows."""
         is_shared = work > WORTH_A_THREAD and len(items) > 1
         answers = _in_order(self.fitters.submit, task, items, len(items)) if is_shared else map(task, items)
-        return list(self._watched(answers, doing, len(items)))
+        return list(self.watched(answers, doing, len(items)))
 
     def runs(self, task: Callable[["Workers", T], R], items: Sequence[T], doing: str, *, are_small: bool) -> list[R]:
         """Makes whole runs. A small one mostly holds Python's lock, so those go side by side in processes."""
         with closing(self._runs(task, items, are_small)) as answers:
-            return list(self._watched(answers, doing, len(items)))
+            return list(self.watched(answers, doing, len(items)))
 
     def _runs(self, task: Callable[["Workers", T], R], items: Sequence[T], are_small: bool) -> Generator[R, None, None]:
         """The first shows how long the others will take."""
@@ -76,7 +76,15 @@ class Workers:
 
     def local(self, task: Callable[[T], R], items: Sequence[T], doing: str = "") -> Iterator[R]:
         """Runs tasks on this machine's threads. A task must not itself use the workers."""
-        return self._watched(_in_order(self.threads.submit, task, items, self.width + 1), doing, len(items))
+        return self.watched(self.as_read(task, items), doing, len(items))
+
+    def as_read(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """The same for items that the caller's thread reads, a few ahead of the tasks."""
+        return _in_order(self.threads.submit, task, items, self.width + 1)
+
+    def would_idle(self, tasks: int) -> bool:
+        """Whether so few tasks near the data would leave some of this machine's threads without one."""
+        return self.cluster is None and tasks < self.width
 
     def near_data(self, task: Callable[[T], R], items: Sequence[T], doing: str) -> Iterator[R]:
         """Runs tasks that read files: on the cluster, if there is one."""
@@ -85,9 +93,10 @@ class Workers:
         # Not pure: the same task on a changed file must run again.
         submit = partial(self.cluster.submit, pure=False)
         width = TASKS_PER_WORKER * max(sum(self.cluster.nthreads().values()), 1)
-        return self._watched(_in_order(submit, partial(_on_one_blas_thread, task), items, width), doing, len(items))
+        return self.watched(_in_order(submit, partial(_on_one_blas_thread, task), items, width), doing, len(items))
 
-    def _watched(self, answers: Iterator[R], doing: str, total: int) -> Iterator[R]:
+    def watched(self, answers: Iterator[R], doing: str, total: int) -> Iterator[R]:
+        """Hands on this many answers, and reports the progress."""
         for done in range(total):
             if doing:
                 self.progress(doing, done, total)

@@ -95,7 +95,12 @@ class Passes:
     ) -> Answer:
         """What one thread has freed is of no use to another until it is released, so that is done after each chunk."""
         pa.default_memory_pool().release_unused()
-        return reduce(merge, self._workers.near_data(partial(_run_on_source, task, merge), self._sources, doing))
+        workers = self._workers
+        if not workers.would_idle(len(self._sources)):
+            return reduce(merge, workers.near_data(partial(_run_on_source, task, merge), self._sources, doing))
+        # A Parquet file is often one large row group, so there it is the batches that go side by side.
+        answers = (reduce(merge, workers.as_read(task, source.batches())) for source in self._sources)
+        return reduce(merge, workers.watched(answers, doing, len(self._sources)))
 
 
 def _all_batches(source: _Source) -> list[PlacedRows]:
