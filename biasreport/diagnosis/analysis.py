@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from biasreport.diagnosis.checks import run_check
@@ -17,7 +18,7 @@ from biasreport.diagnosis.inference.nested import Candidate, nested_tests
 from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.reruns import ladders_for
 from biasreport.diagnosis.scores import scores_on_test_rows
-from biasreport.diagnosis.stored_model import AllRows
+from biasreport.diagnosis.stored_model import AllRows, StoredModel
 from biasreport.models.grid import TIED_SHARE
 from biasreport.release import VERSION
 from biasreport.results import Losses, Record, Results
@@ -110,10 +111,12 @@ def _outcomes(
     """Fits each final model. All experiments then share the passes that score them."""
     study, refittings, finals, stored = checked.study, [], [], []
     for n, selection in enumerate(selections):
+        found = selection.found
         with within_experiment(n):
+            again = study.meanwhile(found.learner, found.selected.setting, partial(all_rows.fitted_again, study, found))
             refittings.append(Refitting.start(study, selection, is_drawn=origin.is_drawn))
-            finals.append(selection.found.fit_final())
-            stored.append(all_rows.stored_model(study, selection, finals[-1]))
+            finals.append(found.fit_final())
+            stored.append(all_rows.bounded(again() or StoredModel(study, found.learner, finals[-1]), selection.asked))
     tests = scores_on_test_rows(checked.dataset, study.splits, finals)
     losses: Sequence[Losses | None] = [None] * len(selections)
     if study.splits.validates:

@@ -8,7 +8,8 @@ from biasreport.data.dataset import Dataset
 from biasreport.errors import InputError
 from biasreport.models.learner import FinalModel, Learner
 from biasreport.models.response import FlooredResponse, ProbabilityResponse
-from biasreport.selection.checked_spec import CheckedSpec, ChosenSearch
+from biasreport.selection.checked_spec import CheckedSpec
+from biasreport.spec.experiment import Settings
 from biasreport.validation.features import with_column_names
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
@@ -39,24 +40,23 @@ class AllRows:
         dataset = dataset.training_on_test_rows()
         return cls(dataset, Study.of(dataset, checked.spec, study.workers))
 
-    def stored_model(self, study: Study, selection: ChosenSearch, scored: FinalModel) -> StoredModel:
+    def bounded(self, stored: StoredModel, asked: Settings) -> StoredModel:
         """Fits the selected setting to these rows, and bounds its predictions.
 
         The ladder's model never predicts a negative count, and a formula no probability beyond 0 or 1.
         """
-        stored, asked = self._fitted_again(study, selection.found, scored), selection.asked
         if self.study.target.is_yes_no and asked.gives_its_own_mean:
             return replace(stored, final=stored.final.bounded_by(ProbabilityResponse()))
         if self.study.target.is_count and asked.climbs_the_ladder and asked.link is None:
             return replace(stored, final=stored.final.bounded_by(FlooredResponse()))
         return stored
 
-    def _fitted_again(self, study: Study, found: Search, scored: FinalModel) -> StoredModel:
-        """Fits the selected setting again. The scored model stays if a test row rules it out, as 0 does a logarithm."""
+    def fitted_again(self, study: Study, found: Search) -> StoredModel | None:
+        """Fits the selected setting to any further rows, unless one of them rules it out, as 0 does a logarithm."""
         if self.study is not study:
             with contextlib.suppress(InputError):
                 for each in [found, *(member for member, _ in found.members)]:
                     with_column_names(self.dataset, each.learner.settings)
                 learner = self.study.adopted(found.learner)
                 return StoredModel(self.study, learner, learner.finish(found.selected.setting, found.grid))
-        return StoredModel(study, found.learner, scored)
+        return None

@@ -12,7 +12,7 @@ from biasreport.models.examples import Examples
 from biasreport.models.family import Family, Final, Fits, Predictor, Problem
 from biasreport.models.gaussian_process.family import GaussianProcessFamily
 from biasreport.models.grid import Grid, Setting
-from biasreport.models.learner import Learner
+from biasreport.models.learner import FinalModel, Learner
 from biasreport.models.loss import cost_of
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.polynomial.family import PolynomialFamily
@@ -47,6 +47,10 @@ class Member:
     def fitted_to(self, part: Part) -> Pipeline:
         """Gives its model for these training rows."""
         return self.pipelines.get(part) or self.learner.fit(part, [self.setting]).pipeline
+
+    def finish(self) -> FinalModel:
+        """Fits its final model."""
+        return self.learner.finish(self.setting, self.grid)
 
     def refitted(self, rows: PlacedRows, drawn: np.ndarray) -> Pipeline:
         """Fits its final model to each draw of these rows' targets. Where it cannot take a draw, the real one stays."""
@@ -148,7 +152,7 @@ class BlendFamily(Family):
 
     def finish(self, training: Examples, setting: Setting, tried: Grid) -> Final:
         heavy, weights = self.weighted(training)
-        finals = [each.learner.finish(each.setting, each.grid) for each in heavy]
+        finals = self.problem.map_fits(Member.finish, heavy, "Fitting", self.work(setting))
         members = []
         for member, weight, final in zip(heavy, weights, finals, strict=True):
             transform, fit = final.stored.transform, final.stored.fit
