@@ -14,15 +14,18 @@ from biasreport.data.passes import Passes, PlacedRows
 from biasreport.data.rows.hashing import mixed
 from biasreport.models.linear.blocks import BlockSummaries, GrowingSummaries, summarise
 from biasreport.models.linear.design import Design
-from biasreport.models.linear.summary import Summary
+from biasreport.models.linear.grams import BlockGrams
+from biasreport.models.linear.summary import Summary, safe_root
 from biasreport.models.memo import Memo, cached_property
 
 R = TypeVar("R")
+Blocks = TypeVar("Blocks", BlockSummaries, BlockGrams)
 
 MOST_GATHERED_ROWS = 100_000  # for a family that needs its rows in memory
 MOST_GATHERED_CELLS = 5_000_000
 CACHED_SUMMARY_CELLS = 2**23
 ALWAYS_CACHED_SUMMARIES = 2
+MANY_TERMS = 100  # from here, a large table's blocks take longer to factor than to multiply
 
 
 class Pool:
@@ -33,6 +36,7 @@ class Pool:
         self.sample, self.counts, self.weight_unit = sample, counts, weight_unit
         self._passes = None if len(sample) == counts.sum() else passes
         self._summaries: list[BlockSummaries] = []
+        self._grams: list[BlockGrams] = []
         self.memo = Memo()
         self._locks: dict[Hashable, Lock] = defaultdict(Lock)
 
@@ -71,6 +75,16 @@ class Pool:
             self._summaries = _within_cache([summaries, *self._summaries])
         return summaries
 
+    def grams(self, design: Design) -> BlockGrams:
+        """Those of this design, or of a remembered one that starts with it."""
+        with self._locks[design]:
+            grams = next((each for each in list(self._grams) if each.design.starts_with(design)), None)
+            if grams is None:
+                task = partial(BlockGrams.of_batch, design, self.counts > 0, self.weight_unit)
+                grams = self.run(task, BlockGrams.merged, "Summarising")
+                self._grams = _within_cache([grams, *self._grams])
+        return grams
+
     def forget_summaries(self) -> None:
         """Frees their memory. They are made again if they are asked for."""
         self._summaries = []
@@ -82,8 +96,8 @@ class Pool:
         return self.run(task, GrowingSummaries.merged, "Summarising").finished(design)
 
 
-def _within_cache(newest_first: list[BlockSummaries]) -> list[BlockSummaries]:
-    cells = np.cumsum([each.weighted.size for each in newest_first])
+def _within_cache(newest_first: list[Blocks]) -> list[Blocks]:
+    cells = np.cumsum([each.cells for each in newest_first])
     return newest_first[: max(int(np.sum(cells <= CACHED_SUMMARY_CELLS)), ALWAYS_CACHED_SUMMARIES)]
 
 
@@ -134,10 +148,14 @@ class Part:
 
     def summary(self, design: Design, weighted: bool) -> Summary:
         """A summary of all its rows."""
-        if self.listed is None:
-            return self.pool.summaries(design).merge(self.units, self.count, weighted)
-        own = BlockSummaries.of_rows(design, self.sample, self.pool.weight_unit)
-        return own.merge(None, self.count, weighted)
+        pool, terms = self.pool, design.basis.size
+        if self.listed is not None:
+            return BlockSummaries.of_rows(design, self.sample, pool.weight_unit).merge(None, self.count, weighted)
+        if not pool.is_in_memory and MANY_TERMS <= terms < self.count / 2:
+            root = safe_root(pool.grams(design).total(self.units, terms, weighted))
+            if root is not None:
+                return Summary(root, self.count)
+        return pool.summaries(design).merge(self.units, self.count, weighted)
 
     def _own(self, rows: PlacedRows) -> PlacedRows:
         return rows.take(self.units[rows.unit]) if self.listed is None else self.listed

@@ -4,12 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from modelling import costs, rows_of
+from modelling import costs, rows_of, run
 from pytest import approx
 
 from biasreport.data import profile
 from biasreport.data.readers import records, table
 from biasreport.data.rows import cache
+from biasreport.models import pool
+from biasreport.models.linear import grams
 from biasreport.runner import run_spec
 from biasreport.spec.loader import load_spec
 from biasreport.validation import splits
@@ -38,8 +40,28 @@ def test_threads_and_streaming_change_no_bit(tmp_path, monkeypatch):
     for part in range(3):
         pq.write_table(pa.table(rows_of(part, 1500)), tmp_path / f"part{part}.parquet")
     spec, outputs = load_spec({"dataset": {"path": tmp_path / "part*.parquet", "target": "y"}}), set()
-    for threads, memory in ((1, 2**26), (3, 2**26), (3, 0)):
+    for threads, memory in ((1, 2**26), (3, 2**26), (3, 0), (4, 0)):  # the last has more threads than files
         monkeypatch.setattr(cache, "MOST_BYTES_IN_MEMORY", memory)
         with open_workers(threads=threads) as workers:
             outputs.add(run_spec(spec, workers).model_dump_json())
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("kind", ["plain", "weighted", "collinear"])
+def test_many_terms_summed_as_products_give_the_fit_of_the_rows_in_memory(monkeypatch, short_ladder, kind):
+    """Collinear terms have no safe Cholesky factor, so their rows are read again and factored."""
+    data = rows_of(3, 3000)
+    data |= {"w": 1 + data["a"], "c": data["a"] + data["b"] if kind == "collinear" else np.sin(np.arange(3000))}
+    dataset = {"features": ["a", "b", "c"], "weights": "w" if kind == "weighted" else None}
+    experiment = {"degree": [2, 3], "lambda": [0, 0.1, 10]}
+    in_memory = run(data, experiment, dataset=dataset)
+
+    roots, safe_root = [], pool.safe_root
+    monkeypatch.setattr(pool, "safe_root", lambda gram: roots.append(safe_root(gram)) or roots[-1])
+    monkeypatch.setattr(pool, "MANY_TERMS", 10)
+    monkeypatch.setattr(grams, "TABLE_CELLS", 1000)
+    monkeypatch.setattr(splits.Pool, "is_in_memory", False)
+    streamed = run(data, experiment, dataset=dataset)
+    assert {root is None for root in roots} == {kind == "collinear"}
+    assert costs(streamed) == approx(costs(in_memory), rel=1e-8)
+    assert streamed.best.selected.test_cost == approx(in_memory.best.selected.test_cost, rel=1e-8)

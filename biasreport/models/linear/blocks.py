@@ -42,6 +42,11 @@ class BlockSummaries:
         table = _table_to_keep(design, rows)
         return cls(design, _weighted(table, rows, weight_unit), table, rows.unit)
 
+    @property
+    def cells(self) -> int:
+        """How many numbers it holds for the weighted rows."""
+        return self.weighted.size
+
     def narrowed(self, design: Design) -> Self:
         """The same in a design that its own starts with."""
         if design.basis.size == self.design.basis.size:

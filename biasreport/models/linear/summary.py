@@ -68,12 +68,16 @@ def triangle(matrix: np.ndarray) -> np.ndarray:
 
 
 def _safe_cholesky(matrix: np.ndarray | SparseArray) -> np.ndarray | None:
-    lapack = scipy.linalg.lapack
     gram = gram_of(matrix)
+    has_underflowed = abs(matrix[:, np.flatnonzero(gram.diagonal() == 0)]).sum()
+    return None if has_underflowed else safe_root(gram)
+
+
+def safe_root(gram: np.ndarray) -> np.ndarray | None:
+    """The triangle R with RᵀR = gram, if that keeps enough digits. It overwrites `gram`."""
+    lapack = scipy.linalg.lapack
     norms = np.sqrt(gram.diagonal())
     empty = np.flatnonzero(norms == 0)  # as for a level that these rows lack
-    if abs(matrix[:, empty]).sum():  # their squares underflowed
-        return None
     scales = np.where(norms == 0, 1, norms)
     gram /= np.outer(scales, scales)
     gram[empty, empty] = 1

@@ -80,12 +80,12 @@ def test_costs_with_sparse_levels_are_those_of_the_rows():
     assert summary.costs(betas) == pytest.approx(np.average(squares, axis=0, weights=case.weight) / 2)
 
 
-def test_sums_of_two_halves_give_the_fit_and_the_costs_of_the_rows():
+def test_sums_of_products_give_the_fit_and_the_costs_of_the_rows():
     case = Case(300, 5, 30)
-    halves = np.array_split(case.summary(case.basis).factor, 2)
-    first, second = (DenseSums(half.T @ half, len(half)) for half in halves)
-    betas = InTerms(first + second).path(case.sizes, LAMBDAS)
+    table = case.summary(case.basis).factor
+    sums = DenseSums(table.T @ table, len(table))
+    betas = InTerms(sums).path(case.sizes, LAMBDAS)
     expected = case.terms @ np.column_stack([case.smoother(penalty) @ case.y for penalty in LAMBDAS])
     assert case.terms @ betas == pytest.approx(expected, abs=1e-5)
     squares = (expected - case.y[:, None]) ** 2
-    assert (first + second).costs(betas) == pytest.approx(np.average(squares, axis=0, weights=case.weight) / 2)
+    assert sums.costs(betas) == pytest.approx(np.average(squares, axis=0, weights=case.weight) / 2)
