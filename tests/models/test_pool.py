@@ -65,3 +65,12 @@ def test_many_terms_summed_as_products_give_the_fit_of_the_rows_in_memory(monkey
     assert {root is None for root in roots} == {kind == "collinear"}
     assert costs(streamed) == approx(costs(in_memory), rel=1e-8)
     assert streamed.best.selected.test_cost == approx(in_memory.best.selected.test_cost, rel=1e-8)
+
+
+def test_a_streamed_spline_keeps_the_digits_of_a_tiny_cost(monkeypatch, short_ladder):
+    rng = np.random.default_rng(0)
+    x = rng.random(4000)
+    monkeypatch.setattr(splits, "MOST_ROWS_IN_MEMORY", 0)
+    monkeypatch.setattr(profile, "FEW_ROWS", 500)
+    selected = run({"x": x, "y": 3 * x + rng.normal(0, 3e-9, len(x))}, {"model": "spline"}).best.selected
+    assert selected.validation_cost == approx(selected.test_cost, rel=0.3, abs=0)

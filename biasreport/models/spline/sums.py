@@ -1,5 +1,6 @@
 """Sums of products over rows. A spline is fitted by its normal equations, so it needs no more, and they simply add."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add, iadd
@@ -12,7 +13,7 @@ from biasreport.models.examples import Examples, WorkingExamples
 from biasreport.models.family import in_batches
 from biasreport.models.linear.design import Design
 from biasreport.models.linear.grams import TABLE_CELLS
-from biasreport.models.linear.summary import SparseArray, Summary, gram_of
+from biasreport.models.linear.summary import SAFE_RCOND, SparseArray, Summary, gram_of
 from biasreport.models.spline.basis import SplineBasis
 
 
@@ -22,6 +23,7 @@ class DenseSums:
 
     gram: np.ndarray
     rows: int
+    summary: Callable[[], Summary]  # of the same rows, for a cost so small that the sums have lost its digits
 
     @property
     def mean_weight(self) -> float:
@@ -32,7 +34,9 @@ class DenseSums:
         """Half the weighted mean squared error of each model in (1 + terms, models)."""
         with_target = np.vstack([betas, -np.ones(betas.shape[1])])
         squares = np.einsum("ij,ij->j", with_target, self.gram @ with_target)
-        return np.maximum(squares, 0) / (2 * self.gram[0, 0])
+        if (squares < SAFE_RCOND * self.gram[-1, -1]).any():
+            return self.summary().costs(betas)
+        return squares / (2 * self.gram[0, 0])
 
 
 @dataclass(frozen=True)
@@ -62,14 +66,14 @@ class LevelSums:
 
 
 def dense_sums(examples: Examples, basis: SplineBasis) -> Summary | DenseSums:
-    """Rows in memory stay as they are, since that keeps every digit of a tiny cost."""
-    part = examples.part
+    """Rows in memory stay as they are, since all of a search's fits share their table."""
+    part, summary = examples.part, partial(examples.summary, basis)
     if isinstance(examples, WorkingExamples):
         tables = (examples.table(basis, some) for some in in_batches(part.count, basis.size, TABLE_CELLS))
-        return DenseSums(reduce(iadd, map(gram_of, tables)), part.count)
+        return DenseSums(reduce(iadd, map(gram_of, tables)), part.count, summary)
     if part.is_in_memory:
-        return examples.summary(basis)
-    return DenseSums(part.pool.grams(examples.design(basis)).total(part.units, basis.size), part.count)
+        return summary()
+    return DenseSums(part.pool.grams(examples.design(basis)).total(part.units, basis.size), part.count, summary)
 
 
 def _sums(design: Design, basis: SplineBasis, weight_unit: float, rows: PlacedRows) -> LevelSums:

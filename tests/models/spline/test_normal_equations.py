@@ -83,7 +83,7 @@ def test_costs_with_sparse_levels_are_those_of_the_rows():
 def test_sums_of_products_give_the_fit_and_the_costs_of_the_rows():
     case = Case(300, 5, 30)
     table = case.summary(case.basis).factor
-    sums = DenseSums(table.T @ table, len(table))
+    sums = DenseSums(table.T @ table, len(table), summary=pytest.fail)
     betas = InTerms(sums).path(case.sizes, LAMBDAS)
     expected = case.terms @ np.column_stack([case.smoother(penalty) @ case.y for penalty in LAMBDAS])
     assert case.terms @ betas == pytest.approx(expected, abs=1e-5)
