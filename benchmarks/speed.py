@@ -17,7 +17,7 @@ from timing import COMMAND, HERE, print_row, seconds, table, write_spec
 
 PEER = [sys.executable, HERE / "peers.py"]
 SEARCHES = {"tall": (1_000_000, 1, 10), "multi": (200_000, 8, 3), "wide": (3000, 20, 3)}  # rows, features, degree
-CASES = ["course", *SEARCHES, "memory", "many_terms"]
+CASES = ["course", *SEARCHES, "memory", "many_terms", "tall_and_wide"]
 FILE_ROWS = 1_000_000
 FILE_COUNTS = (5, 50)
 # Linux counts a parent's memory in its child's peak, so the command is started from a small process.
@@ -111,6 +111,22 @@ def many_terms(folder):
         print_time_and_peak(folder, case, spec)
 
 
+def tall_and_wide(folder):
+    """Many rows and many terms at once."""
+    numbers = table(rng, 200_000, 10)
+    outcomes = numbers.drop_columns("y").append_column("y", [numbers["y"].to_numpy() > rng.logistic(size=200_000)])
+    cases = {
+        "degree 4, of 1,000 terms": (numbers, {"degree": 4}),
+        "a spline of 64 knots": (numbers, {"model": "spline", "knots": 64}),
+        "a spline for yes or no": (outcomes, {"model": "spline"}),
+    }
+    print()
+    for case, (rows, experiment) in cases.items():
+        pq.write_table(rows, folder / "data.parquet")
+        spec = {"dataset": {"path": "data.parquet", "target": "y"}, "experiments": [{"name": "e", **experiment}]}
+        print_time_and_peak(folder, case, write_spec(folder, spec))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, help=", ".join(CASES))
@@ -119,4 +135,5 @@ if __name__ == "__main__":
             if case in SEARCHES:
                 search(Path(scratch), *SEARCHES[case])
             else:
-                {"course": course, "memory": memory, "many_terms": many_terms}[case](Path(scratch))
+                others = {"course": course, "memory": memory, "many_terms": many_terms, "tall_and_wide": tall_and_wide}
+                others[case](Path(scratch))
