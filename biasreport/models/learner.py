@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -93,12 +94,9 @@ class Learner:
         """`make_family` is given the final model's training rows."""
         self.settings, self._recipe, self._ranges, self._final = settings, recipe, ranges, final
         self.response = response_for(settings.link, is_logged=settings.log_target is True)
-        self.transform = recipe.learn(ranges, final.sample.x)
-        if not self.transform.inputs:
-            problem = f"no feature varies on the training rows ({listed(recipe.features)}). Name one that does"
-            raise InputError(problem, ("features",))
-        self._encoder = Encoder(self.transform, tuple(ranges))
-        self._lean = Encoder(simplified(self.transform, ranges), tuple(ranges))
+        # Most steps of a ladder have one recipe, which with thousands of features takes longer than their fits.
+        self._encoder, self._lean = final.pool.memo.get((recipe, final), partial(_encoders, recipe, ranges, final))
+        self.transform = self._encoder.transform
         # The highest target is one row's, and a curve or a trend may go on beyond it.
         if recipe.clamps and not (self._encoder.is_one_number or outlook or recipe.privacy.hides_rows):
             self.response = self.response.held_within_range()
@@ -187,6 +185,15 @@ class Learner:
         if len(self._prepared) < MOST_REMEMBERED_FOLDS:
             self._prepared[part] = prepared
         return prepared
+
+
+def _encoders(recipe: Recipe, ranges: Mapping[str, TrainingRange], final: Part) -> tuple[Encoder, Encoder]:
+    """The final model's encoder, and a leaner one that does the same to the pool's own rows."""
+    transform = recipe.learn(ranges, final.sample.x)
+    if not transform.inputs:
+        problem = f"no feature varies on the training rows ({listed(recipe.features)}). Name one that does"
+        raise InputError(problem, ("features",))
+    return Encoder(transform, tuple(ranges)), Encoder(simplified(transform, ranges), tuple(ranges))
 
 
 def _costs_by_row(pipeline: Pipeline, part: Part) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal
 
 from biasreport.report.chart import Chart, Mark
@@ -67,7 +68,7 @@ class TableBlock:
     marked: int | None = None  # the row that stands out
     is_copied: bool = False  # it gets a button that copies it for a document or a spreadsheet
 
-    @property
+    @cached_property
     def cells(self) -> list[list[Cell]]:
         """The rows, with plain text as cells too."""
         return [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in self.rows]

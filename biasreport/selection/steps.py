@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from biasreport.models.learner import Learner
 from biasreport.models.residual_structure import column_log_p_values, pair_log_p_values
 from biasreport.models.response import LINKS
 from biasreport.models.shape_check import misses_shape
@@ -34,6 +35,7 @@ class Climb:
     variants: Variants
     is_a_choice: bool  # a step may become an experiment's model, so more is tried than for a mere reference
     searches: dict[str, Search] = field(default_factory=dict)
+    patterns: dict[Learner, bool] = field(default_factory=dict)  # whether each leader so far left one
 
     @property
     def leader(self) -> Search:
@@ -112,7 +114,12 @@ def _may_gain(climb: Climb) -> bool:
     if study.splits.folds[-1].train.count < FEWEST_ROWS or climb.leader.cost <= study.target.negligible:
         return False
     is_cheap = climb.variants.cells <= (CHEAP_CELLS_FOR_A_CHOICE if climb.is_a_choice else CHEAP_CELLS)
-    return (is_cheap and not climb.variants.is_curve) or _leaves_a_pattern(climb)
+    if is_cheap and not climb.variants.is_curve:
+        return True
+    leader = climb.leader.learner
+    if leader not in climb.patterns:
+        climb.patterns[leader] = _leaves_a_pattern(climb)
+    return climb.patterns[leader]
 
 
 def _spline_may_gain(climb: Climb) -> bool:

@@ -103,5 +103,6 @@ def _rounded(values: np.ndarray, quantiles: int) -> Moments:
         mean = float(f"{mean:.{DIGITS_OF_A_DEVIATION}g}")
         return Moments(mean=mean, deviation=0, quantiles=[mean] * quantiles)
     decimals = DIGITS_OF_A_DEVIATION - math.floor(math.log10(deviation))
-    levels = [round(each, decimals) for each in np.quantile(values, np.linspace(0, 1, quantiles)).tolist()]
+    exact = np.quantile(values, np.linspace(0, 1, quantiles)).tolist() if quantiles else []
+    levels = [round(each, decimals) for each in exact]
     return Moments(mean=round(mean, decimals), deviation=round(deviation, decimals), quantiles=levels)
