@@ -115,8 +115,13 @@ def tall_and_wide(folder):
     """Many rows and many terms at once."""
     numbers = table(rng, 200_000, 10)
     outcomes = numbers.drop_columns("y").append_column("y", [numbers["y"].to_numpy() > rng.logistic(size=200_000)])
+    town = rng.integers(60, size=200_000)
+    places = numbers.append_column("town", [np.char.add("t", town.astype(str))])
+    places = places.append_column("region", [np.char.add("r", (town // 10).astype(str))])
+    features = places.drop_columns("y").column_names
     cases = {
         "degree 4, of 1,000 terms": (numbers, {"degree": 4}),
+        "degree 2 with 60 towns and their 6 regions": (places, {"degree": 2, "features": features}),
         "a spline of 64 knots": (numbers, {"model": "spline", "knots": 64}),
         "a spline for yes or no": (outcomes, {"model": "spline"}),
     }

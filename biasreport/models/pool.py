@@ -15,7 +15,8 @@ from biasreport.data.rows.hashing import mixed
 from biasreport.models.linear.blocks import BlockSummaries, GrowingSummaries, summarise
 from biasreport.models.linear.design import Design
 from biasreport.models.linear.grams import BlockGrams
-from biasreport.models.linear.summary import Summary, safe_root
+from biasreport.models.linear.roots import safe_root
+from biasreport.models.linear.summary import Summary
 from biasreport.models.memo import Memo, cached_property
 
 R = TypeVar("R")
@@ -152,7 +153,8 @@ class Part:
         if self.listed is not None:
             return BlockSummaries.of_rows(design, self.sample, pool.weight_unit).merge(None, self.count, weighted)
         if not pool.is_in_memory and MANY_TERMS <= terms < self.count / 2:
-            root = safe_root(pool.grams(design).total(self.units, terms, weighted))
+            gram = pool.grams(design).total(self.units, terms, weighted)
+            root = safe_root(gram, lambda: design.table(self.sample))
             if root is not None:
                 return Summary(root, self.count)
         return pool.summaries(design).merge(self.units, self.count, weighted)

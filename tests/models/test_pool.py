@@ -47,22 +47,23 @@ def test_threads_and_streaming_change_no_bit(tmp_path, monkeypatch):
     assert len(outputs) == 1
 
 
-@pytest.mark.parametrize("kind", ["plain", "weighted", "collinear"])
+@pytest.mark.parametrize("kind", ["plain", "weighted", "repeated", "nearly repeated"])
 def test_many_terms_summed_as_products_give_the_fit_of_the_rows_in_memory(monkeypatch, short_ladder, kind):
-    """Collinear terms have no safe Cholesky factor, so their rows are read again and factored."""
-    data = rows_of(3, 3000)
-    data |= {"w": 1 + data["a"], "c": data["a"] + data["b"] if kind == "collinear" else np.sin(np.arange(3000))}
+    """Terms that nearly repeat others have no safe Cholesky factor, so their rows are read again and factored."""
+    data, wave = rows_of(3, 3000), np.sin(np.arange(3000))
+    total = data["a"] + data["b"]
+    data |= {"w": 1 + data["a"], "c": {"repeated": total, "nearly repeated": total + 0.03 * wave}.get(kind, wave)}
     dataset = {"features": ["a", "b", "c"], "weights": "w" if kind == "weighted" else None}
     experiment = {"degree": [2, 3], "lambda": [0, 0.1, 10]}
     in_memory = run(data, experiment, dataset=dataset)
 
     roots, safe_root = [], pool.safe_root
-    monkeypatch.setattr(pool, "safe_root", lambda gram: roots.append(safe_root(gram)) or roots[-1])
+    monkeypatch.setattr(pool, "safe_root", lambda *given: roots.append(safe_root(*given)) or roots[-1])
     monkeypatch.setattr(pool, "MANY_TERMS", 10)
     monkeypatch.setattr(grams, "TABLE_CELLS", 1000)
     monkeypatch.setattr(splits.Pool, "is_in_memory", False)
     streamed = run(data, experiment, dataset=dataset)
-    assert {root is None for root in roots} == {kind == "collinear"}
+    assert {root is None for root in roots} == {kind == "nearly repeated"}
     assert costs(streamed) == approx(costs(in_memory), rel=1e-8)
     assert streamed.best.selected.test_cost == approx(in_memory.best.selected.test_cost, rel=1e-8)
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
+from biasreport.models.linear.roots import safe_root
 from biasreport.models.memo import cached_property
 
-SAFE_RCOND = 1e-8  # then a Gram matrix keeps eight digits of every sum of squares
 FEW_CELLS = 4000  # up to here, QR is as quick as Cholesky
 MANY_COLUMNS = 300
 VERY_TALL = 20  # rows a column
@@ -70,21 +70,7 @@ def triangle(matrix: np.ndarray) -> np.ndarray:
 def _safe_cholesky(matrix: np.ndarray | SparseArray) -> np.ndarray | None:
     gram = gram_of(matrix)
     has_underflowed = abs(matrix[:, np.flatnonzero(gram.diagonal() == 0)]).sum()
-    return None if has_underflowed else safe_root(gram)
-
-
-def safe_root(gram: np.ndarray) -> np.ndarray | None:
-    """The triangle R with RᵀR = gram, if that keeps enough digits. It overwrites `gram`."""
-    lapack = scipy.linalg.lapack
-    norms = np.sqrt(gram.diagonal())
-    empty = np.flatnonzero(norms == 0)  # as for a level that these rows lack
-    scales = np.where(norms == 0, 1, norms)
-    gram /= np.outer(scales, scales)
-    gram[empty, empty] = 1
-    upper, failed = lapack.dpotrf(gram.T)
-    if failed or not lapack.dpocon(upper, np.abs(gram).sum(axis=0).max())[0] > SAFE_RCOND:
-        return None
-    return upper * norms
+    return None if has_underflowed else safe_root(gram, lambda: matrix)
 
 
 @lru_cache(maxsize=256)

@@ -13,7 +13,8 @@ from biasreport.models.examples import Examples, WorkingExamples
 from biasreport.models.family import in_batches
 from biasreport.models.linear.design import Design
 from biasreport.models.linear.grams import TABLE_CELLS
-from biasreport.models.linear.summary import SAFE_RCOND, SparseArray, Summary, gram_of
+from biasreport.models.linear.roots import SAFE_RCOND
+from biasreport.models.linear.summary import SparseArray, Summary, gram_of
 from biasreport.models.spline.basis import SplineBasis
 
 
