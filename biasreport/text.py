@@ -19,6 +19,7 @@ _LONGEST_SLUG = 60
 _DIGEST_LENGTH = 10
 _ALWAYS_GROUPED = 1e4  # from here up to the next limit, a whole number is written out, with commas
 _ALWAYS_EXPONENT = 1e13
+_DIGITS_OF_A_FLOAT = 17
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -85,6 +86,18 @@ def number(value: float | None, digits: int = 4) -> str:
     if min(10**digits, _ALWAYS_GROUPED) <= abs(rounded) < _ALWAYS_EXPONENT and rounded.is_integer():
         return f"{rounded:,.0f}"
     return re.sub(r"e\+?(-?)0*", r"e\1", text)  # e+08 becomes e8
+
+
+def digits_apart(a: float | None, b: float | None, fewest: int = 4) -> int:
+    """Gives the significant digits that it takes for two numbers to look different."""
+    enough = (digits for digits in range(fewest, _DIGITS_OF_A_FLOAT) if number(a, digits) != number(b, digits))
+    return next(enough, fewest)
+
+
+def from_to(first: float | None, last: float | None, fewest_digits: int = 4) -> str:
+    """Writes a range or a change, as in 1.002 to 1.004. Its ends look alike only if they are."""
+    digits = digits_apart(first, last, fewest_digits)
+    return f"{number(first, digits)} to {number(last, digits)}"
 
 
 def as_cell(text: str) -> str:

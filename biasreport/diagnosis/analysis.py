@@ -70,7 +70,7 @@ def analyse(checked: CheckedSpec, origin: Provenance) -> Results:
         candidates.append(Candidate(experiment.name, outcome.stored, inference))
 
     named = {each.name: each for each in experiments}
-    steps = ladder.records(dataset.roles.target) if ladder else []
+    steps = ladder.records(dataset.roles.target, study.features) if ladder else []
     return Results(
         name=origin.name,
         suffix=origin.suffix,

@@ -11,7 +11,7 @@ from biasreport.report.measure import RMSE
 from biasreport.report.page import Cell
 from biasreport.results import Choice, DataDescription, Experiment, Feature, Number, Results, Transform, rmse
 from biasreport.spec.curves import CURVES
-from biasreport.text import counted, listed, number
+from biasreport.text import counted, digits_apart, listed, number
 
 VERDICTS = {
     "good_fit": Cell("Good fit", tone="good"),
@@ -87,6 +87,11 @@ class TypicalError(NamedTuple):
     source: str
     interval: tuple[Number, Number] | None = None
     mae: Number = None
+
+    @property
+    def digits(self) -> int:
+        """Three, or as many as tell the ends of its interval apart."""
+        return digits_apart(*(self.interval or (None, None)), 3)
 
 
 def capitalised(text: str) -> str:

@@ -37,6 +37,7 @@ class LadderStep(Choice):
     validation_cost: Number
     validation_se: Number = None
     logs: list[str] = []  # the features, and perhaps the target, whose logarithm it took
+    left_out: list[str] = []  # categories of many levels, which other steps take
     members: dict[str, float] = {}  # of a blend: the weight of each step
     estimated: bool = False  # it was dropped after a first look at one fold or a sample, so its cost is approximate
     chosen: bool = False  # it is the simplest step that the best does not clearly beat

@@ -26,6 +26,7 @@ from biasreport.selection.rule import (
 from biasreport.selection.steps import MOST_TERMS_FOR_A_REFERENCE, STEPS, Climb
 from biasreport.selection.variants import Variants
 from biasreport.spec.experiment import Settings
+from biasreport.validation.features import FeatureSet
 from biasreport.validation.search import Search, begin_searches, finish_search, search
 from biasreport.validation.study import Study
 
@@ -55,7 +56,7 @@ class Ladder:
         rule = blend_unless_tied if self.prefers_the_blend else simplest_unbeaten
         return self._name_of(rule(searches))
 
-    def records(self, target: str) -> list[LadderStep]:
+    def records(self, target: str, features: FeatureSet) -> list[LadderStep]:
         """Describes each step. One that had only a first look gets its cost there, brought to the others' scale."""
         records = []
         for name, found in (self.first_look | self.searches).items():
@@ -70,6 +71,7 @@ class Ladder:
                     validation_cost=scale * found.selected.validation,
                     validation_se=scale * standard_error,
                     logs=[*settings.log, *([target] if settings.log_target is True else [])],
+                    left_out=features.left_out_by(settings),
                     members={self._name_of(member): weight for member, weight in found.members},
                     estimated=is_estimated,
                     chosen=name == self.chosen,

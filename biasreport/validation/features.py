@@ -106,6 +106,11 @@ class FeatureSet:
             return offered
         return [name for name in offered if name not in self.many_levels] or offered
 
+    def left_out_by(self, settings: Settings) -> list[str]:
+        """The default features of many levels that it does without."""
+        taken = self.listed_by(settings)
+        return [name for name in self.many_levels if name in self.defaults and name not in taken]
+
     def recipe_for(self, settings: Settings) -> Recipe:
         """What is done to an experiment's features."""
         family, names = family_for(settings), self.taken_by(settings)

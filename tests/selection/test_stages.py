@@ -206,6 +206,9 @@ def test_a_preferred_blend_is_chosen_over_a_step_that_costs_a_little_less():
     assert (Ladder(searches).chosen, Ladder(searches, prefers_the_blend=True).chosen) == ("trees", "blend")
 
 
+ALL_TAKEN = SimpleNamespace(left_out_by=lambda settings: [])
+
+
 def recorded(cost, *, log_target=False):
     found = costing(cost, above=0, p=SURELY)
     found.selected.validation, found.selected.known_error = cost, cost / 10
@@ -215,7 +218,7 @@ def recorded(cost, *, log_target=False):
 
 def test_a_dropped_step_s_cost_is_scaled_as_the_best_step_s_was():
     first_look = {"mean": recorded(9), "line": recorded(2), "trees": recorded(4, log_target=True)}
-    mean, line, trees = Ladder({"mean": recorded(9), "line": recorded(3)}, first_look).records("y")
+    mean, line, trees = Ladder({"mean": recorded(9), "line": recorded(3)}, first_look).records("y", ALL_TAKEN)
     assert [(each.validation_cost, each.estimated) for each in (mean, line, trees)] == [
         (9, False),
         (3, False),
@@ -228,7 +231,7 @@ def test_a_dropped_step_s_cost_is_scaled_as_the_best_step_s_was():
 def test_an_exact_step_and_one_without_an_error_over_folds_are_recorded():
     exact, once = recorded(0), recorded(2)
     once.selected.known_error = 0
-    steps = Ladder({"mean": once, "line": exact}, {"line": exact, "trees": recorded(1)}).records("y")
+    steps = Ladder({"mean": once, "line": exact}, {"line": exact, "trees": recorded(1)}).records("y", ALL_TAKEN)
     by_name = {each.model: each for each in steps}
     assert by_name["trees"].validation_cost == 0
     assert by_name["mean"].validation_se == once.block_cost.standard_error > 0

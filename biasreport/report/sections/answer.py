@@ -16,7 +16,7 @@ from biasreport.report.sections.outcomes import outcome_facts
 from biasreport.report.sections.penalty import why_this_penalty
 from biasreport.report.sections.quantities import quantities
 from biasreport.results import DataDescription, Experiment, Results
-from biasreport.text import number
+from biasreport.text import from_to, number
 
 MOST_TERMS_UP_FRONT = 5
 VERDICT_MEANINGS = {
@@ -99,9 +99,8 @@ def _errors(results: Results) -> list[Fact]:
     error = words.typical_error(results.dataset, results.best)
     detail = f"{words.error_name(results)} {error.source}"
     if error.interval and None not in error.interval:
-        low, high = (number(end, 3) for end in error.interval)
-        detail += f"; 95% interval {low} to {high}"
-    facts = [Fact("Typical error", number(error.rmse, 3), detail)]
+        detail += f"; 95% interval {from_to(*error.interval, error.digits)}"
+    facts = [Fact("Typical error", number(error.rmse, error.digits), detail)]
     if error.mae is not None and results.dataset.event is None:
         facts.append(Fact("Mean absolute error", number(error.mae, 3), "on the same rows"))
     return facts

@@ -16,7 +16,7 @@ from biasreport.report.terms import CONSTANT_TERM, TermNames
 from biasreport.report.words import capitalised
 from biasreport.results import Coefficient, DataDescription, Experiment, Number, Results
 from biasreport.results.diagnosis import NestedTest
-from biasreport.text import counted, listed, number
+from biasreport.text import counted, digits_apart, from_to, listed, number
 
 MOST_UNFOLDED, MOST_PRINTED = 16, 60  # terms
 MOST_SIDE_BY_SIDE = 10  # experiments
@@ -79,7 +79,9 @@ def _ratio(coefficient: Coefficient) -> str:
         ratio, lower, upper = np.exp(np.array([coefficient.value, coefficient.lower, coefficient.upper], float))
     if not np.isfinite(ratio):
         return number(None)
-    return f"{number(ratio)} ({number(lower)} to {number(upper)})" if np.isfinite(upper) else number(ratio)
+    if not np.isfinite(upper):
+        return number(ratio)
+    return f"{number(ratio, digits_apart(lower, upper))} ({from_to(lower, upper)})"
 
 
 def _interval(coefficient: Coefficient) -> str:

@@ -18,7 +18,7 @@ from biasreport.report.page import (
 )
 from biasreport.report.sections.coefficients import side_by_side
 from biasreport.results import Experiment, LadderStep, Results, Selected, rmse
-from biasreport.text import number
+from biasreport.text import listed, number
 
 SMALL_GAIN = 1.025  # of errors: about the least gain for which Next step offers an edit
 MOST_LOGS_IN_A_CELL = 20
@@ -101,6 +101,8 @@ def _step_described(step: LadderStep) -> str:
     meaning = words.STEP_MEANINGS.get(step.model, "")
     if step.degree == 1 and step.model != "line":
         meaning = "no power or product helped, so it stayed straight"
+    if step.left_out and step.model != "mean":
+        meaning += f"; without {listed(step.left_out)} (too many levels)"
     goes_without_saying = {"degree": (step.degree or 0) <= 1, "lambda": not step.penalty}
     setting = [
         words.setting_value(key, value) for key, value in step.setting.items() if not goes_without_saying.get(key)

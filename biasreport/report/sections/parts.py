@@ -10,7 +10,7 @@ from biasreport.report.sections.answer import failed_checks
 from biasreport.report.sections.findings import BANNERS, ROUTINE
 from biasreport.report.terms import TermNames
 from biasreport.results import Coefficient, PartedResults, Results
-from biasreport.text import counted, listed, number
+from biasreport.text import counted, from_to, listed, number
 
 MOST_FAILURES_SAID = 10
 MOST_TERMS_SIDE_BY_SIDE = 8
@@ -78,9 +78,9 @@ def _columns(part: Results) -> dict[str, str]:
     if best.calibration:
         return {"Model": model} | calibration.key_figures(best, best.calibration)
     error = words.typical_error(part.dataset, best)
-    interval = " to ".join(number(end, 3) for end in error.interval) if error.interval else number(None)
+    interval = from_to(*error.interval, error.digits) if error.interval else number(None)
     rows = f"{part.dataset.rows.used:,}"
-    return {"Typical error": number(error.rmse, 3), "95% interval": interval, "Rows": rows, "Model": model}
+    return {"Typical error": number(error.rmse, error.digits), "95% interval": interval, "Rows": rows, "Model": model}
 
 
 def _findings(results: PartedResults) -> list[Block]:

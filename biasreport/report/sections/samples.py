@@ -3,7 +3,7 @@
 from biasreport.report.page import Block, Cell, GroupBlock, Paragraph, Rows, TableBlock
 from biasreport.results import Calibration
 from biasreport.results.calibration import SampleLine
-from biasreport.text import counted, number
+from biasreport.text import counted, digits_apart, from_to, number
 
 MOST_LINES_UNFOLDED = 100
 MOST_COPIED_COLUMNS = 8
@@ -22,7 +22,7 @@ def samples(calibration: Calibration, known: str) -> list[Block]:
     header = [copied[0], known, "95% interval", "Remark", *(["CV"] if is_averaged else []), *dilution, *copied[1:]]
     rows: Rows = []
     for line in calibration.samples:
-        result: list[str | Cell] = [_text(line["estimate"], 4), _interval(line), _remark(line)]
+        result: list[str | Cell] = [*_estimate_and_interval(line), _remark(line)]
         cv = [f"{line['cv']:.1%}" if isinstance(line["cv"], float) else number(None)] if is_averaged else []
         details = [_text(line[name], 6) for name in [*dilution, *copied[1:]]]
         rows.append([_text(line[copied[0]], 15), *result, *cv, *details])
@@ -35,8 +35,10 @@ def _text(cell: float | str | None, digits: int) -> str:
     return cell if isinstance(cell, str) else number(cell, digits)
 
 
-def _interval(line: SampleLine) -> str:
-    return number(None) if line["lower"] is None else f"{_text(line['lower'], 4)} to {_text(line['upper'], 4)}"
+def _estimate_and_interval(line: SampleLine) -> tuple[str, str]:
+    lower, upper = (None if isinstance(end, str) else end for end in (line["lower"], line["upper"]))
+    interval = number(None) if lower is None else from_to(lower, upper)
+    return _text(line["estimate"], digits_apart(lower, upper)), interval
 
 
 def _remark(line: SampleLine) -> Cell:

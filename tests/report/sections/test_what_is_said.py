@@ -193,3 +193,21 @@ def test_a_spec_given_as_a_dict_gets_overrides_that_deliver_the_promised_cost():
 
 def test_every_doubt_has_its_own_sentence():
     assert set(DOUBT_SENTENCES) == set(get_args(DoubtCode))
+
+
+def test_the_ladder_says_which_steps_did_without_a_category_of_many_levels():
+    rng = np.random.default_rng(0)
+    shop, x = rng.integers(60, size=1200), rng.normal(size=1200)
+    data = {"shop": [f"s{n}" for n in shop], "x": x, "y": rng.normal(size=60)[shop] + x + rng.normal(0, 0.2, 1200)}
+    (ladder,) = found(run(data, {"model": "auto"}), "ladder", "table")
+    assert [row[0] for row in ladder.rows if "without shop" in row[2]] == ["Line", "Polynomial"]
+    for other in ({"model": "auto", "features": ["shop", "x"]}, {"degree": 1}):  # all steps take it, or none
+        assert not any(step.left_out for step in run(data, other).ladder)
+
+
+def test_a_narrow_interval_gets_the_digits_that_tell_its_ends_apart():
+    results = run(rows_of(0), {"degree": 1})
+    error = results.best.error.model_copy(update={"rmse": 1.0026, "lower": 1.0011, "upper": 1.0042})
+    results = results.model_copy(update={"experiments": [results.best.model_copy(update={"error": error})]})
+    typical = found(results, "answer", "facts")[0].facts[0]
+    assert typical.value == "1.003" and typical.detail.endswith("95% interval 1.001 to 1.004")

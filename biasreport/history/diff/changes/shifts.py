@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from biasreport.results import DataDescription, Feature
 from biasreport.results.sketch import Moments
-from biasreport.text import listed, number
+from biasreport.text import digits_apart, listed, number
 
 STANDARD_ERRORS = 4  # many columns are looked at, and few have normal tails
 SMALLEST_MEAN_SHIFT = 0.1  # of a standard deviation
@@ -82,8 +82,3 @@ def from_to(old: float, new: float) -> str:
     """Two numbers, with enough digits to tell them apart."""
     digits = digits_apart(old, new)
     return f"{number(old, digits)} → {number(new, digits)}"
-
-
-def digits_apart(old: float, new: float) -> int:
-    """How many significant digits it takes for two numbers to look different, and at least the usual four."""
-    return next((digits for digits in range(4, 17) if number(old, digits) != number(new, digits)), 4)

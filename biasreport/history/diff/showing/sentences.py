@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from biasreport.history.diff.changes.shifts import digits_apart
 from biasreport.history.diff.records import Alarm, Assessment, Diff, Effect, ExperimentDiff, SpecChange
 from biasreport.report.page import Cell
 from biasreport.report.spec_text import inline
 from biasreport.report.words import capitalised
 from biasreport.results import rmse
 from biasreport.spec.keys import LIST_KEYS
-from biasreport.text import counted, listed, number
+from biasreport.text import counted, from_to, listed, number
 
 ASSESSMENTS: dict[Assessment, Cell] = {  # the gravest first
     "worse": Cell("Worse", tone="bad"),
@@ -76,11 +75,10 @@ def movement(effect: Effect) -> str:
     """An effect in words, such as "the validation RMSE rose by 12%, from 1.2 to 1.344"."""
     assert effect.costs
     old, new = (rmse(cost) or 0 for cost in effect.costs)
-    digits = digits_apart(old, new)
     is_multiple = new > TIMES_FROM_RATIO * old > 0
     size = f"{number(new / old, 3)}-fold" if is_multiple else f"by {percent_of_rmse(effect, effect.change or 0)}"
     verb = "rose" if new > old else "fell"
-    return f"the {effect.basis} RMSE {verb} {size}, from {number(old, digits)} to {number(new, digits)}"
+    return f"the {effect.basis} RMSE {verb} {size}, from {from_to(old, new)}"
 
 
 def percent_of_rmse(effect: Effect, change: float, *, signed: bool = False) -> str:
