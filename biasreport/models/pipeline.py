@@ -11,6 +11,8 @@ from biasreport.models.response import Response, response_of
 from biasreport.results import Transform
 from biasreport.transforms.encoder import Encoder
 
+COPIES_OF_FEATURES = 4  # that a row takes even in the narrowest predictor
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -52,7 +54,7 @@ class Pipeline:
         if self.outlook:
             held = replace(self, outlook=None).predict_as_fitted(self.outlook.held_back(self.encoder, x))
             return held + self.outlook.ahead(self.encoder, x)
-        batches = in_batches(x.shape[1], self.predictor.width)
+        batches = in_batches(x.shape[1], max(COPIES_OF_FEATURES * len(x), self.predictor.width))
         apply = partial(self.encoder.apply, self.predictor.predict, continuation=self.response.continuation)
         return np.hstack([apply(x[:, rows]) for rows in batches])
 

@@ -53,7 +53,7 @@ class LocalSteps:
         step_of = np.repeat(np.arange(len(near)), near.shape[1])
         rises = []
         for some in in_batches(near.size, len(self.x)):
-            x = self.x[:, near.ravel()[some]]
+            x = self.x.take(near.ravel()[some], axis=1)
             x[self.moved] = self.points[:, step_of[some]]
             at_start = pipeline.predict(x)
             x[self.moved] = self.points[:, step_of[some] + 1]

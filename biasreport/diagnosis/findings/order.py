@@ -100,7 +100,7 @@ def _is_serial(values: np.ndarray, position: np.ndarray) -> bool:
     if not gaps.min() > 0:
         return False
     steps = gaps / gaps.min()
-    is_even = np.median(steps) < SPARSE and np.abs(steps - steps.round()).max() < WHOLE
+    is_even = np.abs(steps - steps.round()).max() < WHOLE and np.median(steps) < SPARSE
     return bool(is_even or abs(np.corrcoef((values - values[0]) / gaps.sum(), position)[0, 1]) > IN_STEP)
 
 
