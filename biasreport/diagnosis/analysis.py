@@ -1,6 +1,5 @@
 """One checked spec to its results: the selection, the final models, their scores, and then what is said of each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -17,16 +16,15 @@ from biasreport.diagnosis.findings.order import ordered_rows
 from biasreport.diagnosis.inference.nested import Candidate, nested_tests
 from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.reruns import ladders_for
-from biasreport.diagnosis.scores import scores_on_test_rows
+from biasreport.diagnosis.scores import scores_on_test_rows, scores_on_validation_rows
 from biasreport.diagnosis.stored_model import AllRows, StoredModel
 from biasreport.models.grid import TIED_SHARE
 from biasreport.release import VERSION
-from biasreport.results import Losses, Record, Results
+from biasreport.results import Record, Results
 from biasreport.selection.baselines import yardsticks
 from biasreport.selection.checked_spec import CheckedSpec, ChosenSearch, within_experiment
 from biasreport.selection.choice import Ladders
 from biasreport.selection.rule import lowest
-from biasreport.validation.block_losses import block_losses
 
 R = TypeVar("R", bound=Record)
 
@@ -118,11 +116,9 @@ def _outcomes(
             finals.append(found.fit_final())
             stored.append(all_rows.bounded(again() or StoredModel(study, found.learner, finals[-1]), selection.asked))
     tests = scores_on_test_rows(checked.dataset, study.splits, finals)
-    losses: Sequence[Losses | None] = [None] * len(selections)
-    if study.splits.validates:
-        validators = [each.found.validator for each in selections]
-        losses = block_losses(checked.dataset, study.splits, validators, study.features.privacy)
-    return [FittedExperiment(*each) for each in zip(selections, finals, stored, refittings, tests, losses, strict=True)]
+    scores, losses = scores_on_validation_rows(checked.dataset, study, [each.found for each in selections])
+    fields = zip(selections, finals, stored, refittings, scores, tests, losses, strict=True)
+    return [FittedExperiment(*each) for each in fields]
 
 
 def _best(selections: list[ChosenSearch], negligible: float) -> ChosenSearch:

@@ -23,7 +23,7 @@ from biasreport.diagnosis.inference.coefficients import Inference, infer, tested
 from biasreport.diagnosis.inference.criteria import information_criteria
 from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.review import Review, review_errors
-from biasreport.diagnosis.scores import Score, typical_error, validation_score
+from biasreport.diagnosis.scores import Score, typical_error
 from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.diagnosis.verdict import Case, Diagnosis, Floor, diagnose
 from biasreport.models.catalog import family_for
@@ -62,6 +62,7 @@ class FittedExperiment:
     final: FinalModel  # which the costs are of
     stored: StoredModel
     refitting: Refitting
+    validation: Score | None
     test: Score | None
     losses: Losses | None
 
@@ -84,8 +85,8 @@ class Analyst:
         floor = Floor.of(found, self.ladder) if self.ladder else None
         redrawn = decompose(study, found, final.pipeline, floor.noise) if floor else None
         review = self._review(outcome, redrawn)
-        validation, stored = validation_score(found), outcome.stored
-        error = typical_error(validation, outcome.test, study.target.negligible)
+        stored = outcome.stored
+        error = typical_error(outcome.validation, outcome.test, study.target.negligible)
         doubled = outcome.refitting.more_rows()
         diagnosis = diagnose(self._case(outcome, floor, review, error), doubled) if floor else Diagnosis()
         ranked = outcome.refitting.importance()
@@ -101,7 +102,7 @@ class Analyst:
             more_rows=doubled,
             evidence=diagnosis.evidence,
             next_step=self._next_step(outcome.selection),
-            selected=_selected(outcome, validation, inference).model_copy(update=probabilities.scores()),
+            selected=_selected(outcome, inference).model_copy(update=probabilities.scores()),
             classification=self._classification(outcome, probabilities),
             calibration=review.calibration,
             findings=in_order(placed_in(outcome.selection.name, each) for each in findings),
@@ -215,9 +216,9 @@ def _searches(settings: Settings) -> bool:
     return any(not isinstance(settings.value_of(axis.key), int | float) for axis in family_for(settings).axes)
 
 
-def _selected(outcome: FittedExperiment, validation: Score | None, inference: Inference) -> Selected:
+def _selected(outcome: FittedExperiment, inference: Inference) -> Selected:
     found, description = outcome.selection.found, outcome.stored.final.description
-    trial, test = found.selected, outcome.test
+    trial, validation, test = found.selected, outcome.validation, outcome.test
     criteria = information_criteria(outcome.stored)
     return Selected(
         model=found.learner.family.name,
@@ -226,10 +227,10 @@ def _selected(outcome: FittedExperiment, validation: Score | None, inference: In
         validation_cost=trial.validation,
         validation_se=trial.standard_error,
         validation_mae=validation.mean_absolute if validation else None,
-        validation_rmse_interval=validation.rmse_interval(trial.validation) if validation else None,
+        validation_rmse_interval=validation.rmse_interval if validation else None,
         test_cost=test.cost if test else None,
         test_mae=test.mean_absolute if test else None,
-        test_rmse_interval=test.rmse_interval(test.cost) if test else None,
+        test_rmse_interval=test.rmse_interval if test else None,
         theta=description.theta,
         coefficients=inference.coefficients,
         quantities=tested(description.quantities, inference.degrees_of_freedom),

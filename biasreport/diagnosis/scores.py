@@ -12,12 +12,15 @@ from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.intervals import LEVEL
 from biasreport.models.learner import FinalModel
 from biasreport.models.pool import Part
-from biasreport.results import ErrorEstimate, rmse
+from biasreport.results import ErrorEstimate, Losses, rmse
 from biasreport.selection.rule import NOTABLE_GAIN
+from biasreport.validation.block_losses import block_losses
 from biasreport.validation.blocks import block_cost
-from biasreport.validation.scoring import HeldOut, score_rows
+from biasreport.validation.paired_test import BlockCost
+from biasreport.validation.scoring import HeldOut, Scores, score_rows
 from biasreport.validation.search import Search
 from biasreport.validation.splits import Splits, pool_of
+from biasreport.validation.study import Study
 
 FEW_BLOCKS = 100  # seldom show the tail of the errors
 
@@ -39,12 +42,22 @@ class Score:
         of_normal_noise = np.sqrt(2 / self.blocks) if self.blocks < FEW_BLOCKS else 0
         return float(max(self.standard_error / (self.cost or 1), of_normal_noise))
 
-    def rmse_interval(self, cost: float) -> tuple[float, float] | None:
+    @classmethod
+    def of(cls, by_row: Scores, model: int, rows: int, related: BlockCost | None) -> "Score":
+        """One model's score on all of some rows. `related` has their groups or runs in time, whose rows err alike."""
+        standard_error, blocks = float(by_row.error[model]), rows
+        if related:
+            standard_error, blocks = max(standard_error, related.standard_error), related.blocks
+        cost, mean_absolute = float(by_row.cost[model]), float(by_row.mean_absolute[model])
+        return cls(cost, standard_error, mean_absolute, rows, blocks, by_row.weight)
+
+    @property
+    def rmse_interval(self) -> tuple[float, float] | None:
         """The 95% interval of the RMSE. A cost is skewed, so it is Student's t on the cost's logarithm."""
-        if not (self.blocks > 1 and np.isfinite(cost + self.standard_error)):
+        if not (self.blocks > 1 and np.isfinite(self.cost + self.standard_error)):
             return None
         reach = np.exp(scipy.special.stdtrit(self.blocks - 1, (1 + LEVEL) / 2) * self.relative_error)
-        return float(np.sqrt(2 * cost / reach)), float(np.sqrt(2 * cost * reach))
+        return float(np.sqrt(2 * self.cost / reach)), float(np.sqrt(2 * self.cost * reach))
 
     def pooled_with(self, other: "Score") -> "Score":
         """Gives the score on both sets of rows together."""
@@ -62,21 +75,27 @@ class Score:
         )
 
 
-def validation_score(found: Search) -> Score | None:
-    """Scores a search's selected setting on its held-out errors."""
-    splits = found.splits
+def scores_on_validation_rows(
+    dataset: Dataset, study: Study, searches: Sequence[Search]
+) -> tuple[Sequence[Score | None], Sequence[Losses | None]]:
+    """Scores each selected setting on its held-out errors, and sums its losses in blocks, in one pass."""
+    splits = study.splits
     if not splits.validates:
-        return None
-    rows, count, blocks = splits.validated.sample, splits.validated.count, found.block_cost
-    weight, cost, standard_error = splits.weights(rows), blocks.cost, blocks.standard_error
-    if len(rows) < count:
-        sizes = [fold.validation.count for fold in found.folds] or None
-        cost = float(np.average(found.selected.fold_validation, weights=sizes))
-    if blocks.blocks == len(rows):  # the rows that the sample leaves out narrow it further
-        standard_error *= np.sqrt(len(rows) / count)
+        return [None] * len(searches), [None] * len(searches)
+    losses, by_row = block_losses(dataset, splits, [each.validator for each in searches], study.features.privacy)
+    sample, rows = splits.validated.sample, splits.validated.count
+    if len(sample) == rows:
+        return [_score_in_memory(found) for found in searches], losses
+    # Not from the sample, which may lack the few large errors that make most of a cost's scatter.
+    are_related = sample.group is not None or splits.is_timed
+    blocks = [BlockCost.of(np.array(each.sums, float), np.array(each.weights)) for each in losses]
+    return [Score.of(by_row, n, rows, each if are_related else None) for n, each in enumerate(blocks)], losses
+
+
+def _score_in_memory(found: Search) -> Score:
+    weight, blocks = found.splits.weights(found.splits.validated.sample), found.block_cost
     mean_absolute = float(np.average(np.abs(found.errors).mean(axis=0), weights=weight))
-    independent = count if blocks.blocks == len(rows) else blocks.blocks
-    return Score(cost, standard_error, mean_absolute, count, independent, count * float(weight.mean()))
+    return Score(blocks.cost, blocks.standard_error, mean_absolute, len(weight), blocks.blocks, float(weight.sum()))
 
 
 def part_of_test_rows(dataset: Dataset) -> Part:
@@ -98,12 +117,8 @@ def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[Final
     by_row, rows = score_rows(validators, test), test.sample
     scores: list[Score | None] = []
     for n, validator in enumerate(validators):
-        standard_error, independent = float(by_row.error[n]), test.count
         blocks = block_cost(splits, rows, validator.errors(rows, splits.weights(rows))[:, 0])
-        if blocks.blocks < len(rows):  # rows of one group or run in time err alike
-            standard_error, independent = max(standard_error, blocks.standard_error), blocks.blocks
-        cost, mean_absolute = float(by_row.cost[n]), float(by_row.mean_absolute[n])
-        scores.append(Score(cost, standard_error, mean_absolute, test.count, independent, by_row.weight))
+        scores.append(Score.of(by_row, n, test.count, blocks if blocks.blocks < len(rows) else None))
     return scores
 
 
@@ -112,7 +127,7 @@ def typical_error(validation: Score | None, test: Score | None, negligible: floa
     pooled = validation.pooled_with(test) if validation and test else validation or test
     if pooled is None:
         return None
-    lower, upper = pooled.rmse_interval(pooled.cost) or (None, None)
+    lower, upper = pooled.rmse_interval or (None, None)
     return ErrorEstimate(
         rmse=rmse(pooled.cost),
         lower=lower,
@@ -128,7 +143,7 @@ def _how_the_test_differs(validation: Score, test: Score, negligible: float) -> 
     """An F test on Satterthwaite's degrees of freedom. The validation rows set them, so no wild test row can hide."""
     ratio = (test.cost + negligible) / (validation.cost + negligible)
     freedom = 2 / validation.relative_error**2 if validation.relative_error else validation.blocks
-    share_below = scipy.special.fdtr(freedom * test.blocks / validation.blocks, freedom, ratio)
+    share_below = scipy.special.fdtr(freedom * test.rows / validation.rows, freedom, ratio)
     if share_below > 1 - FINDING_LEVEL and 1 / ratio < 1 - NOTABLE_GAIN:
         return "worse"
     return "better" if share_below < FINDING_LEVEL and ratio < 1 - NOTABLE_GAIN else None

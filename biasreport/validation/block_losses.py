@@ -1,5 +1,6 @@
-"""Each selected model's validation losses, summed in blocks, which is what `diff` pairs."""
+"""Each selected model's losses on all the validated rows: summed in blocks, which is what `diff` pairs, and scored."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,12 +18,23 @@ from biasreport.models.pool import Part
 from biasreport.results import Losses
 from biasreport.transforms.privacy import Privacy
 from biasreport.validation.blocks import time_cuts
-from biasreport.validation.scoring import errors_in_batches
+from biasreport.validation.scoring import Scores, errors_in_batches, row_sums
 from biasreport.validation.splits import Splits
 
 MOST_BLOCKS = 256
 
-BlockSums = tuple[Fingerprint, np.ndarray]
+
+@dataclass(frozen=True)
+class _Sums:
+    """What some of the rows add."""
+
+    fingerprint: Fingerprint
+    by_block: np.ndarray  # each validator's losses, and then the weights
+    over_rows: np.ndarray  # their `row_sums`
+
+    def __add__(self, other: "_Sums") -> "_Sums":
+        by_block, over_rows = self.by_block + other.by_block, self.over_rows + other.over_rows
+        return _Sums(self.fingerprint + other.fingerprint, by_block, over_rows)
 
 
 @dataclass(frozen=True)
@@ -53,13 +65,17 @@ class Blocking:
         return np.arange(first, first + len(rows)) * self.count // self.rows
 
 
-def block_losses(dataset: Dataset, splits: Splits, validators: Sequence[Validator], privacy: Privacy) -> list[Losses]:
+def block_losses(
+    dataset: Dataset, splits: Splits, validators: Sequence[Validator], privacy: Privacy
+) -> tuple[list[Losses], Scores]:
     """One pass, for validators of one model each. The sums over their rows give the validation cost."""
     blocking = Blocking.of(dataset, splits, privacy)
     task = partial(_block_sums, validators, _fold_shares(splits), blocking, splits.pool.weight_unit)
-    fingerprint, sums = dataset.passes.run(task, _joined, "Scoring")
-    *losses, weights = (sums[:, sums[-1] > 0] * (blocking.rows / sums[-1].sum())).tolist()
-    return [Losses(fingerprint=str(fingerprint), rows=blocking.rows, sums=each, weights=weights) for each in losses]
+    total = dataset.passes.run(task, operator.add, "Scoring")
+    sums, fingerprint = total.by_block, str(total.fingerprint)
+    *by_model, weights = (sums[:, sums[-1] > 0] * (blocking.rows / sums[-1].sum())).tolist()
+    losses = [Losses(fingerprint=fingerprint, rows=blocking.rows, sums=each, weights=weights) for each in by_model]
+    return losses, Scores.of(total.over_rows, blocking.rows)
 
 
 def _fold_shares(splits: Splits) -> np.ndarray:
@@ -80,17 +96,18 @@ def _size(splits: Splits, part: Part) -> float:
 
 def _block_sums(
     validators: Sequence[Validator], shares: np.ndarray, blocking: Blocking, weight_unit: float, batch: PlacedRows
-) -> BlockSums:
+) -> _Sums:
     rows = batch.take(shares[batch.unit] > 0)
     block, weight = blocking.blocks(rows, int(batch.index[0])), rows.weights(weight_unit)
     counted = weight * shares[rows.unit]
     sums = np.zeros((len(validators) + 1, blocking.count))
     sums[-1] = np.bincount(block, weight, blocking.count)
+    over_rows = []
     for n, validator in enumerate(validators):
+        by_batch = []
         for some, errors in errors_in_batches(validator, rows, weight):
-            sums[n] += np.bincount(block[some], row_losses(errors)[0] * counted[some], blocking.count)
-    return Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64))), sums
-
-
-def _joined(a: BlockSums, b: BlockSums) -> BlockSums:
-    return a[0] + b[0], a[1] + b[1]
+            losses = row_losses(errors)
+            sums[n] += np.bincount(block[some], losses[0] * counted[some], blocking.count)
+            by_batch.append(row_sums(errors, losses, weight[some]))
+        over_rows.append(np.sum(by_batch, axis=0))
+    return _Sums(Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64))), sums, np.hstack(over_rows))

@@ -57,15 +57,26 @@ class Scores:
     mean_absolute: np.ndarray
     weight: float  # of all the rows
 
+    @classmethod
+    def of(cls, sums: np.ndarray, rows: int) -> Self:
+        """Takes the `row_sums` of this many rows."""
+        weight, square, total_loss, square_loss, square_loss2, absolute = sums
+        cost = total_loss / weight
+        deviations = np.maximum(square_loss2 - 2 * cost * square_loss + cost**2 * square, 0)
+        error = np.sqrt(deviations * rows / (rows - 1)) / weight if rows > 1 else cost * np.nan
+        return cls(cost, error, absolute / weight, float(weight[0]))
+
+
+def row_sums(errors: np.ndarray, losses: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """Σw, Σw², Σw·loss, Σw²·loss, Σw²·loss² and Σw·|error|, each with an entry for each model."""
+    absolute = np.abs(errors).mean(axis=0)
+    return np.array(np.broadcast_arrays(w.sum(), w @ w, losses @ w, losses @ w**2, losses**2 @ w**2, absolute @ w))
+
 
 def score_rows(validators: Sequence[Validator], part: Part) -> Scores:
     """One pass over the part, for all the validators' models."""
     task = partial(_sums, validators, part.units, part.pool.weight_unit)
-    weight, square, total_loss, square_loss, square_loss2, absolute = part.pool.run(task, operator.add, "Scoring")
-    cost = total_loss / weight
-    deviations = np.maximum(square_loss2 - 2 * cost * square_loss + cost**2 * square, 0)
-    error = np.sqrt(deviations * part.count / (part.count - 1)) / weight if part.count > 1 else cost * np.nan
-    return Scores(cost, error, absolute / weight, float(weight[0]))
+    return Scores.of(part.pool.run(task, operator.add, "Scoring"), part.count)
 
 
 def errors_in_batches(validator: Validator, rows: PlacedRows, weight: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -75,15 +86,9 @@ def errors_in_batches(validator: Validator, rows: PlacedRows, weight: np.ndarray
 
 
 def _sums(validators: Sequence[Validator], units: np.ndarray, weight_unit: float, batch: PlacedRows) -> np.ndarray:
-    """For each model: Σw, Σw², Σw·loss, Σw²·loss, Σw²·loss² and Σw·|error|."""
     rows = batch.take(units[batch.unit])
     weight, columns = rows.weights(weight_unit), []
     for validator in validators:
-        sums = np.zeros((6, validator.models))
-        for some, errors in errors_in_batches(validator, rows, weight):
-            losses, w = row_losses(errors), weight[some]
-            absolute = np.abs(errors).mean(axis=0)
-            terms = w.sum(), w @ w, losses @ w, losses @ w**2, losses**2 @ w**2, absolute @ w
-            sums += np.broadcast_arrays(*terms)
-        columns.append(sums)
+        batches = errors_in_batches(validator, rows, weight)
+        columns.append(sum(row_sums(errors, row_losses(errors), weight[some]) for some, errors in batches))
     return np.hstack(columns)

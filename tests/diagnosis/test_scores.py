@@ -38,13 +38,13 @@ def test_pooled_scores_are_those_of_all_the_rows(shift):
 
 @pytest.mark.parametrize("rows", [2, 5, 99])
 def test_few_rows_get_at_least_the_interval_of_normal_noise(rows):
-    assert Score(3, 0, 1, rows, rows, rows).rmse_interval(3) == interval_of(normal_score(3, rows))
+    assert Score(3, 0, 1, rows, rows, rows).rmse_interval == interval_of(normal_score(3, rows))
 
 
 def test_a_hundred_rows_speak_for_themselves_and_one_says_nothing():
-    assert Score(2, 0, 1, 100, 100, 100).rmse_interval(2) == (2, 2)
-    assert Score(0, 0, 0, 100, 100, 100).rmse_interval(0) == (0, 0)
-    assert Score(2, 0, 1, 100, 1, 100).rmse_interval(2) is None
+    assert Score(2, 0, 1, 100, 100, 100).rmse_interval == (2, 2)
+    assert Score(0, 0, 0, 100, 100, 100).rmse_interval == (0, 0)
+    assert Score(2, 0, 1, 100, 1, 100).rmse_interval is None
     assert typical_error(None, None, 0) is None
 
 
@@ -112,3 +112,28 @@ def test_heavy_tails_in_validation_excuse_a_test_cost_that_normal_noise_would_no
 def test_test_rows_alone_give_the_error():
     error = typical_error(None, normal_score(2, 50), 0)
     assert (error.rmse, error.validation_rows, error.test_rows) == (2, 0, 50)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_the_interval_of_a_large_table_knows_of_errors_that_its_sample_lacks(monkeypatch, short_ladder, grouped):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 20_000))
+    y[[12_345, 17_000]] = 150, -100
+    data = {"x": x, "y": y, "part": np.repeat(["train", "held"], 10_000), "g": np.arange(20_000) // 4}
+    split = {"validation": {"column": "part", "equals": "held"}, "test": "none", "group": "g" if grouped else None}
+    monkeypatch.setattr(splits, "MOST_ROWS_IN_MEMORY", 0)
+    monkeypatch.setattr(profile, "FEW_ROWS", 300)
+    error = run(data, {"degree": 0, "lambda": 0}, split=split, dataset={"features": ["x"]}).best.error
+    whole = score_of(y[10_000:] - y[:10_000].mean())
+    assert error.mae == approx(whole.mean_absolute)
+    assert np.log(error.upper / error.lower) == approx(1.96 * whole.standard_error / whole.cost, rel=0.02)
+
+
+def test_rows_of_a_large_table_that_share_their_error_count_once(monkeypatch, short_ladder):
+    rng = np.random.default_rng(0)
+    group = np.arange(20_000) // 5
+    monkeypatch.setattr(splits, "MOST_ROWS_IN_MEMORY", 0)
+    monkeypatch.setattr(profile, "FEW_ROWS", 300)
+    data = {"x": rng.normal(size=20_000), "y": rng.normal(size=4000)[group], "g": group}
+    error = run(data, {"degree": 0, "lambda": 0}, split={"group": "g", "test": "none"}).best.error
+    assert np.log(error.upper / error.lower) == approx(1.96 * np.sqrt(2 / 4000), rel=0.15)
