@@ -14,6 +14,8 @@ import biasreport
 from biasreport.data.rows.rows import Rows
 from biasreport.data.split.order import FreeRows, StratifiedOrder
 from biasreport.errors import InputError
+from biasreport.models.polynomial.newton import ElasticPenalty, Likelihood, RidgePenalty
+from biasreport.models.response import LINKS
 
 RANDOM = np.random.default_rng(0)
 A, B = RANDOM.normal(size=(2, 300))
@@ -266,3 +268,20 @@ def test_parts_cannot_predict_opposite_events(doses):
     spec = {"by": "strain", "dataset": {"target": "fate"}, "defaults": {"degree": 1, "lambda": 1}}
     with pytest.raises(biasreport.InputError, match="is dead in one part, and alive in another"):
         biasreport.run(spec, data=doses)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_a_path_shares_its_summaries_of_the_rows_and_fits_each_lambda_as_if_alone(monkeypatch, l1_ratio):
+    rng = np.random.default_rng(0)
+    design = np.vstack([np.ones(2000), rng.normal(size=(4, 2000))])
+    likelihood = Likelihood(LINKS["logit"], design, 1.0 * (design[1] > rng.logistic(size=2000)), np.ones(2000))
+    lambdas = np.geomspace(1e-5, 1e-2, 12)
+    penalties = [ElasticPenalty(each, 1) if l1_ratio else RidgePenalty(np.full(5, each)) for each in lambdas]
+    alone = [likelihood.optima([each], np.zeros(5))[0].coefficients for each in penalties]
+
+    kind, summaries = type(penalties[0]), []
+    summary_of = kind.summary_of
+    monkeypatch.setattr(kind, "summary_of", lambda *given: summaries.append(1) or summary_of(*given))
+    together = [each.coefficients for each in likelihood.optima(penalties, np.zeros(5))]
+    assert np.array(together) == approx(np.array(alone), abs=1e-6)
+    assert len(summaries) < len(lambdas)

@@ -114,10 +114,10 @@ class LinkedSolver(Solver):
         start = np.zeros(polynomials.shape[1])
         start[:constants] = self._flat * np.sqrt(ridge.rows)
         found, runs_away = np.zeros((len(start), len(lambdas))), np.zeros(len(lambdas), bool)
-        for n in reversed(range(len(lambdas) if len(start) else 0)):  # each starts from the smoother one before it
-            weights = np.append(np.zeros(constants), (np.sqrt(lambdas[n]) / directions.sigma) ** 2)
-            start, runs_away[n] = likelihood.maximise(RidgePenalty(np.minimum(weights, LARGEST_PENALTY)), start)
-            found[:, n] = start
+        weights = np.minimum((np.sqrt(lambdas[:, None]) / directions.sigma) ** 2, LARGEST_PENALTY)
+        penalties = [RidgePenalty(np.append(np.zeros(constants), each)) for each in weights]
+        for n, optimum in enumerate(likelihood.optima(penalties, start) if len(start) else []):
+            found[:, n], runs_away[n] = optimum
         betas, thetas = polynomials @ found, np.zeros((scaling.terms + 1, len(lambdas)))
         thetas[1 + np.flatnonzero(scaling.gain)] = directions.theta @ (found[constants:] / directions.sigma[:, None])
         thetas[0] = constants * (betas[0] - scaling.lift(thetas)[0])
@@ -134,10 +134,9 @@ class LinkedSolver(Solver):
     def _sparse_path(self, ridge: Ridge, lambdas: np.ndarray) -> RidgePath:
         scaling = ridge.scaling
         likelihood = self._likelihood(self.objective(ridge).design.T)
-        theta = np.append(scaling.intercept * self._flat, np.zeros(scaling.terms))
-        thetas = np.zeros((len(theta), len(lambdas)))
-        for n in reversed(range(len(lambdas))):
-            thetas[:, n] = theta = likelihood.maximise(ElasticPenalty(lambdas[n], self.settings.l1_ratio), theta)[0]
+        start = np.append(scaling.intercept * self._flat, np.zeros(scaling.terms))
+        penalties = [ElasticPenalty(each, self.settings.l1_ratio) for each in lambdas]
+        thetas = np.column_stack([optimum.coefficients for optimum in likelihood.optima(penalties, start)])
         return RidgePath(scaling.betas(thetas), thetas, np.zeros(len(lambdas), bool))
 
     def _likelihood(self, design: np.ndarray) -> Likelihood:

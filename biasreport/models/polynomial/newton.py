@@ -1,11 +1,13 @@
 """Penalised maximum likelihood under a link, by Newton's method: each step is a weighted least-squares fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from biasreport.models.linear.normal import ShiftedCholesky
+from biasreport.models.linear.summary import compact
 from biasreport.models.polynomial.lasso import elastic_net
 from biasreport.models.response import LinkResponse
 
@@ -21,8 +23,11 @@ class Penalty(Protocol):
     def of(self, coefficients: np.ndarray) -> float:
         """Its value."""
 
-    def fit(self, design: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """The coefficients that minimise |coefficients @ design − target|² / 2 with it."""
+    def summary_of(self, table: np.ndarray) -> np.ndarray:
+        """What any penalty of its kind needs of a table [terms, target], which is given as (rows, columns)."""
+
+    def fit(self, summary: np.ndarray) -> np.ndarray:
+        """The coefficients that minimise |terms @ coefficients − target|² / 2 with it."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,13 @@ class RidgePenalty(Penalty):
     def of(self, coefficients: np.ndarray) -> float:
         return float(self.weights @ coefficients**2) / 2
 
-    def fit(self, design: np.ndarray, target: np.ndarray) -> np.ndarray:
-        gram = design @ design.T
+    def summary_of(self, table: np.ndarray) -> np.ndarray:
+        return table.T @ table
+
+    def fit(self, summary: np.ndarray) -> np.ndarray:
+        gram, right = summary[:-1, :-1], summary[:-1, -1]
         jitter = JITTER * gram.diagonal().max()
-        return ShiftedCholesky(gram + np.diag(self.weights), jitter).solve(design @ target)
+        return ShiftedCholesky(gram + np.diag(self.weights), jitter).solve(right)
 
 
 @dataclass(frozen=True)
@@ -51,11 +59,14 @@ class ElasticPenalty(Penalty):
         slopes = coefficients[1:]
         return self.penalty * float((1 - self.l1_ratio) * slopes @ slopes / 2 + self.l1_ratio * np.abs(slopes).sum())
 
-    def fit(self, design: np.ndarray, target: np.ndarray) -> np.ndarray:
-        constant, table = design[0], np.vstack([design[1:], target])
-        means = table @ constant / (constant @ constant or 1)
-        table -= np.outer(means, constant)
-        slopes = elastic_net(table[:-1].T, table[-1], np.array([self.penalty]), self.l1_ratio)[:, 0]
+    def summary_of(self, table: np.ndarray) -> np.ndarray:
+        return compact(table)
+
+    def fit(self, summary: np.ndarray) -> np.ndarray:
+        constant, others = summary[:, 0], summary[:, 1:]
+        means = constant @ others / (constant @ constant or 1)
+        centred = others - np.outer(constant, means)
+        slopes = elastic_net(centred[:, :-1], centred[:, -1], np.array([self.penalty]), self.l1_ratio)[:, 0]
         return np.append(means[-1] - means[:-1] @ slopes, slopes)
 
 
@@ -64,6 +75,15 @@ class Optimum(NamedTuple):
 
     coefficients: np.ndarray
     runs_away: bool  # no finite coefficients are the best, as when classes are separated
+
+
+class _Point(NamedTuple):
+    """Some coefficients, with the least-squares problem that stands for the loss near them."""
+
+    coefficients: np.ndarray
+    fitted: np.ndarray
+    weight: np.ndarray
+    summary: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -75,17 +95,26 @@ class Likelihood:
     y: np.ndarray
     weight: np.ndarray
 
-    def maximise(self, penalty: Penalty, start: np.ndarray) -> Optimum:
+    def optima(self, penalties: Sequence[Penalty], start: np.ndarray) -> list[Optimum]:
+        """One for each of these rising penalties of one kind.
+
+        Each goes on from where the smoother one stopped, so its first step needs no new summary of the rows.
+        """
+        optima, point = [], None
+        for penalty in reversed(penalties):
+            optimum, point = self._maximise(penalty, point or self._point_at(start, start @ self.design, penalty))
+            optima.append(optimum)
+        return optima[::-1]
+
+    def _maximise(self, penalty: Penalty, point: _Point) -> tuple[Optimum, _Point]:
         """A step that overshoots is halved."""
-        coefficients, fitted = start, start @ self.design
-        objective = self._loss(fitted) + penalty.of(coefficients)
+        objective = self._loss(point.fitted) + penalty.of(point.coefficients)
         for _ in range(MOST_STEPS):
-            weight = self.weight * self.response.variance(fitted)
-            root = np.sqrt(weight)
-            step = penalty.fit(self.design * root, self.response.working(self.y, fitted) * root) - coefficients
+            coefficients, fitted, weight, summary = point
+            step = penalty.fit(summary) - coefficients
             move = step @ self.design
             if not weight @ move**2 > SMALL_DECREMENT * max(weight.mean(), SMALL_DECREMENT):
-                return Optimum(coefficients + step, bool(np.abs(move).max() > RUNAWAY_STEP))
+                return Optimum(coefficients + step, bool(np.abs(move).max() > RUNAWAY_STEP)), point
             for _ in range(MOST_HALVINGS):
                 lowered = self._loss(fitted + move) + penalty.of(coefficients + step)
                 if lowered <= objective:
@@ -93,8 +122,16 @@ class Likelihood:
                 step, move = step / 2, move / 2
             else:  # only rounding is left
                 break
-            coefficients, fitted, objective = coefficients + step, fitted + move, lowered
-        return Optimum(coefficients, bool(np.abs(move).max() > RUNAWAY_STEP))
+            point, objective = self._point_at(coefficients + step, fitted + move, penalty), lowered
+        return Optimum(point.coefficients, bool(np.abs(move).max() > RUNAWAY_STEP)), point
+
+    def _point_at(self, coefficients: np.ndarray, fitted: np.ndarray, penalty: Penalty) -> _Point:
+        weight = self.weight * self.response.variance(fitted)
+        root = np.sqrt(weight)
+        table = np.empty((len(self.design) + 1, len(root)))
+        np.multiply(self.design, root, out=table[:-1])
+        table[-1] = self.response.working(self.y, fitted) * root
+        return _Point(coefficients, fitted, weight, penalty.summary_of(table.T))
 
     def _loss(self, fitted: np.ndarray) -> float:
         return float(self.weight @ self.response.loss(self.y, fitted))
