@@ -14,7 +14,7 @@ from biasreport.data.passes import Passes, PlacedRows
 from biasreport.data.rows.hashing import mixed
 from biasreport.models.linear.blocks import BlockSummaries, GrowingSummaries, summarise
 from biasreport.models.linear.design import Design
-from biasreport.models.linear.grams import BlockGrams
+from biasreport.models.linear.grams import BlockGrams, BlockTriangles
 from biasreport.models.linear.roots import safe_root
 from biasreport.models.linear.summary import Summary
 from biasreport.models.memo import Memo, cached_property
@@ -25,7 +25,7 @@ Blocks = TypeVar("Blocks", BlockSummaries, BlockGrams)
 MOST_GATHERED_ROWS = 100_000  # for a family that needs its rows in memory
 MOST_GATHERED_CELLS = 5_000_000
 CACHED_SUMMARY_CELLS = 2**23
-ALWAYS_CACHED_SUMMARIES = 2
+CACHED_BEYOND_THOSE = 2  # summaries of any size
 MANY_TERMS = 100  # from here, a large table's blocks take longer to factor than to multiply
 
 
@@ -76,13 +76,14 @@ class Pool:
             self._summaries = _within_cache([summaries, *self._summaries])
         return summaries
 
-    def grams(self, design: Design) -> BlockGrams:
+    def grams(self, design: Design, kind: type[BlockGrams] = BlockGrams) -> BlockGrams:
         """Those of this design, or of a remembered one that starts with it."""
         with self._locks[design]:
-            grams = next((each for each in list(self._grams) if each.design.starts_with(design)), None)
+            of_this_kind = (each for each in list(self._grams) if type(each) is kind)
+            grams = next((each for each in of_this_kind if each.design.starts_with(design)), None)
             if grams is None:
-                task = partial(BlockGrams.of_batch, design, self.counts > 0, self.weight_unit)
-                grams = self.run(task, BlockGrams.merged, "Summarising")
+                task = partial(kind.of_batch, design, self.counts > 0, self.weight_unit)
+                grams = self.run(task, kind.merged, "Summarising")
                 self._grams = _within_cache([grams, *self._grams])
         return grams
 
@@ -98,8 +99,16 @@ class Pool:
 
 
 def _within_cache(newest_first: list[Blocks]) -> list[Blocks]:
-    cells = np.cumsum([each.cells for each in newest_first])
-    return newest_first[: max(int(np.sum(cells <= CACHED_SUMMARY_CELLS)), ALWAYS_CACHED_SUMMARIES)]
+    """Those that fit, and the newest of the others. So a small one does not push out one that took a long pass."""
+    kept, room, spare = [], CACHED_SUMMARY_CELLS, CACHED_BEYOND_THOSE
+    for each in newest_first:
+        if each.cells <= room:
+            room -= each.cells
+            kept.append(each)
+        elif spare:
+            spare -= 1
+            kept.append(each)
+    return kept
 
 
 def _thinned(units: np.ndarray, share: float, batch: PlacedRows) -> PlacedRows:
@@ -155,8 +164,9 @@ class Part:
         if not pool.is_in_memory and MANY_TERMS <= terms < self.count / 2:
             gram = pool.grams(design).total(self.units, terms, weighted)
             root = safe_root(gram, lambda: design.table(self.sample))
-            if root is not None:
-                return Summary(root, self.count)
+            if root is None:
+                root = pool.grams(design, BlockTriangles).total(self.units, terms, weighted)
+            return Summary(root, self.count)
         return pool.summaries(design).merge(self.units, self.count, weighted)
 
     def _own(self, rows: PlacedRows) -> PlacedRows:

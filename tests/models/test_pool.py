@@ -1,5 +1,7 @@
 """Rows give the same results in memory and streamed, in any chunks."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -47,13 +49,14 @@ def test_threads_and_streaming_change_no_bit(tmp_path, monkeypatch):
     assert len(outputs) == 1
 
 
-@pytest.mark.parametrize("kind", ["plain", "weighted", "repeated", "nearly repeated"])
-def test_many_terms_summed_as_products_give_the_fit_of_the_rows_in_memory(monkeypatch, short_ladder, kind):
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("kind", ["plain", "repeated", "nearly repeated"])
+def test_many_terms_summed_as_products_give_the_fit_of_the_rows_in_memory(monkeypatch, short_ladder, kind, weights):
     """Terms that nearly repeat others have no safe Cholesky factor, so their rows are read again and factored."""
     data, wave = rows_of(3, 3000), np.sin(np.arange(3000))
     total = data["a"] + data["b"]
     data |= {"w": 1 + data["a"], "c": {"repeated": total, "nearly repeated": total + 0.03 * wave}.get(kind, wave)}
-    dataset = {"features": ["a", "b", "c"], "weights": "w" if kind == "weighted" else None}
+    dataset = {"features": ["a", "b", "c"], "weights": weights}
     experiment = {"degree": [2, 3], "lambda": [0, 0.1, 10]}
     in_memory = run(data, experiment, dataset=dataset)
 
@@ -75,3 +78,13 @@ def test_a_streamed_spline_keeps_the_digits_of_a_tiny_cost(monkeypatch, short_la
     monkeypatch.setattr(profile, "FEW_ROWS", 500)
     selected = run({"x": x, "y": 3 * x + rng.normal(0, 3e-9, len(x))}, {"model": "spline"}).best.selected
     assert selected.validation_cost == approx(selected.test_cost, rel=0.3, abs=0)
+
+
+@pytest.mark.parametrize(
+    "newest_first, kept",
+    [([1, 2, 500], [1, 2, 500]), ([500, 600, 700, 3], [500, 600, 3]), ([60, 61, 62, 63, 40], [60, 61, 62, 40])],
+)
+def test_small_summaries_do_not_push_out_large_ones(monkeypatch, newest_first, kept):
+    monkeypatch.setattr(pool, "CACHED_SUMMARY_CELLS", 100)
+    summaries = [SimpleNamespace(cells=cells) for cells in newest_first]
+    assert [each.cells for each in pool._within_cache(summaries)] == kept

@@ -59,3 +59,8 @@ def test_a_row_that_breaks_a_repeat_counts_though_it_is_not_among_those_checked(
 def test_the_rows_may_be_sparse():
     table = towns_and_regions(0)
     assert np.array_equal(safe_root(table.T @ table, lambda: scipy.sparse.csr_array(table)), root_of(table))
+
+
+def test_near_repeats_that_miss_in_opposite_ways_do_not_hide_each_other():
+    a, miss = np.random.default_rng(0).normal(size=(2, ROWS))
+    assert root_of(np.column_stack([a, a + 1e-10 * miss, a - 1e-10 * miss])) is None

@@ -1,20 +1,22 @@
-"""Keeps one Gram matrix FᵀF per block of rows. They merge by adding, which with many terms is far the quickest way."""
+"""Keeps one square matrix per block of rows, for many terms: the Gram matrix FᵀF or, where that is unsafe, F's R."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
+import scipy
 
 from biasreport.data.passes import PlacedRows
 from biasreport.models.linear.design import Design
-from biasreport.models.linear.summary import gram_of
+from biasreport.models.linear.summary import BLOCK_SIZE, gram_of
 
 TABLE_CELLS = 2**21  # multiplied at once
 
 
 @dataclass(frozen=True)
 class BlockGrams:
-    """A Gram matrix of [1, terms, y] for each unit."""
+    """A Gram matrix of [1, terms, y] for each unit. They merge by adding, which is far the quickest way."""
 
     design: Design
     weighted: dict[int, np.ndarray]
@@ -30,9 +32,9 @@ class BlockGrams:
                 rows = batch.take(own[first : first + step])
                 table = design.table(rows)
                 if rows.weight is not None:
-                    _add(grams.unweighted, {unit: gram_of(table)})
+                    grams.unweighted[unit] = cls._with_rows(grams.unweighted.get(unit), table)
                     table *= np.sqrt(rows.weights(weight_unit))[:, None]
-                _add(grams.weighted, {unit: gram_of(table)})
+                grams.weighted[unit] = cls._with_rows(grams.weighted.get(unit), table)
         return grams
 
     @property
@@ -42,8 +44,9 @@ class BlockGrams:
 
     def merged(self, later: Self) -> Self:
         """Adds the later rows, in place."""
-        _add(self.weighted, later.weighted)
-        _add(self.unweighted, later.unweighted)
+        for own, more in ((self.weighted, later.weighted), (self.unweighted, later.unweighted)):
+            for unit, matrix in more.items():
+                own[unit] = self._added(own[unit], matrix) if unit in own else matrix
         return self
 
     def total(self, units: np.ndarray, terms: int, weighted: bool = True) -> np.ndarray:
@@ -56,10 +59,34 @@ class BlockGrams:
                 total += grams[unit] if terms == self.design.basis.size else grams[unit][np.ix_(kept, kept)]
         return total
 
+    @staticmethod
+    def _with_rows(total: np.ndarray | None, table: np.ndarray) -> np.ndarray:
+        return gram_of(table) if total is None else np.add(total, gram_of(table), out=total)
 
-def _add(totals: dict[int, np.ndarray], more: dict[int, np.ndarray]) -> None:
-    for unit, gram in more.items():
-        if unit in totals:
-            totals[unit] += gram
-        else:
-            totals[unit] = gram
+    @staticmethod
+    def _added(total: np.ndarray, more: np.ndarray) -> np.ndarray:
+        return np.add(total, more, out=total)
+
+
+class BlockTriangles(BlockGrams):
+    """The same with QR's triangle for each unit, which keeps the digits of terms that nearly repeat each other."""
+
+    def total(self, units: np.ndarray, terms: int, weighted: bool = True) -> np.ndarray:
+        triangles = self.weighted if weighted else self.unweighted or self.weighted
+        first, *others = (triangles[unit] for unit in sorted(triangles) if units[unit])
+        return reduce(self._added, others, first.copy(order="F"))[:, np.append(np.arange(terms), -1)]
+
+    @staticmethod
+    def _with_rows(total: np.ndarray | None, table: np.ndarray) -> np.ndarray:
+        columns = table.shape[1]
+        return _stacked_qr(np.zeros((columns, columns), order="F") if total is None else total, table, 0)
+
+    @staticmethod
+    def _added(total: np.ndarray, more: np.ndarray) -> np.ndarray:
+        return _stacked_qr(total, more, len(more))
+
+
+def _stacked_qr(upper: np.ndarray, below: np.ndarray, triangular_rows: int) -> np.ndarray:
+    """R of a triangle over another matrix, in the triangle's place. It skips the zeros of both."""
+    block_size = min(2 * BLOCK_SIZE, len(upper))
+    return scipy.linalg.lapack.dtpqrt(triangular_rows, block_size, upper, below, overwrite_a=True)[0]

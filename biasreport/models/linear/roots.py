@@ -48,8 +48,9 @@ def _root_with_repeats(gram: np.ndarray, on_some_rows: Callable[[np.ndarray], np
     remainders = np.eye(len(gram))[:, is_repeat] - weights
     allowed = EXACT * np.abs(remainders).sum(axis=0)
     squares_on_all_rows = np.abs(np.sum(gram[:, is_repeat] * remainders, axis=0))
-    lengths_on_some_rows = np.linalg.norm(on_some_rows(remainders), axis=0)  # which have twice the digits
-    if (squares_on_all_rows > allowed).any() or (lengths_on_some_rows > allowed).any():
+    # Rows show twice the digits. One uneven mixture tests all the repeats, since their remainders will not cancel.
+    mixture = remainders @ np.random.default_rng(0).uniform(1, 2, (len(allowed), 1))
+    if (squares_on_all_rows > allowed).any() or np.linalg.norm(on_some_rows(mixture)) > allowed.max():
         return None
     upper = np.zeros_like(gram)
     upper[independent] = independent_root
