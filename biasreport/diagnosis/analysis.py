@@ -16,7 +16,7 @@ from biasreport.diagnosis.findings.order import ordered_rows
 from biasreport.diagnosis.inference.nested import Candidate, nested_tests
 from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.reruns import ladders_for
-from biasreport.diagnosis.scores import scores_on_test_rows, scores_on_validation_rows
+from biasreport.diagnosis.scores import scores_on_test_rows, validate
 from biasreport.diagnosis.stored_model import AllRows, StoredModel
 from biasreport.models.grid import TIED_SHARE
 from biasreport.release import VERSION
@@ -116,8 +116,8 @@ def _outcomes(
             finals.append(found.fit_final())
             stored.append(all_rows.bounded(again() or StoredModel(study, found.learner, finals[-1]), selection.asked))
     tests = scores_on_test_rows(checked.dataset, study.splits, finals)
-    scores, losses = scores_on_validation_rows(checked.dataset, study, [each.found for each in selections])
-    fields = zip(selections, finals, stored, refittings, scores, tests, losses, strict=True)
+    validations = validate(checked.dataset, study, [each.found for each in selections])
+    fields = zip(selections, finals, stored, refittings, validations, tests, strict=True)
     return [FittedExperiment(*each) for each in fields]
 
 

@@ -23,7 +23,7 @@ from biasreport.diagnosis.inference.coefficients import Inference, infer, tested
 from biasreport.diagnosis.inference.criteria import information_criteria
 from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.review import Review, review_errors
-from biasreport.diagnosis.scores import Score, typical_error
+from biasreport.diagnosis.scores import Score, Validation, typical_error
 from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.diagnosis.verdict import Case, Diagnosis, Floor, diagnose
 from biasreport.models.catalog import family_for
@@ -39,7 +39,6 @@ from biasreport.results import (
     GroupedCost,
     Importance,
     LadderStep,
-    Losses,
     NextStep,
     Selected,
 )
@@ -62,9 +61,8 @@ class FittedExperiment:
     final: FinalModel  # which the costs are of
     stored: StoredModel
     refitting: Refitting
-    validation: Score | None
+    validation: Validation | None
     test: Score | None
-    losses: Losses | None
 
 
 @dataclass(frozen=True)
@@ -85,8 +83,8 @@ class Analyst:
         floor = Floor.of(found, self.ladder) if self.ladder else None
         redrawn = decompose(study, found, final.pipeline, floor.noise) if floor else None
         review = self._review(outcome, redrawn)
-        stored = outcome.stored
-        error = typical_error(outcome.validation, outcome.test, study.target.negligible)
+        validation, stored = outcome.validation, outcome.stored
+        error = typical_error(validation.score if validation else None, outcome.test, study.target.negligible)
         doubled = outcome.refitting.more_rows()
         diagnosis = diagnose(self._case(outcome, floor, review, error), doubled) if floor else Diagnosis()
         ranked = outcome.refitting.importance()
@@ -114,13 +112,13 @@ class Analyst:
             estimated_tradeoffs=truth.estimates,
             true_fits=truth.fits,
             importance=ranked,
-            worst_rows=worst_rows(dataset, found) if floor and shown is not None else [],
+            worst_rows=worst_rows(dataset, found, validation.worst) if validation and shown is not None else [],
             sampled_rows=_sampled_rows(found),
             timelines=timelines(self.all_rows, found, final.pipeline, Intervals(stored.final.pipeline, review.spread)),
             folds_for_loo=study.splits.method == "loo" and found.used_split_folds,
             learns_from_test_rows=stored.study is not study,
             model=stored.final.stored.model_copy(update={"spread": review.spread}),
-            losses=outcome.losses,
+            losses=validation.losses if validation else None,
             curves=self._curves(outcome, review, redrawn, ranked),
             level_fits=level_fits(self.all_rows, stored.final.pipeline, shown),
             grid_curves=self._grid_curves(outcome, floor, review),
@@ -144,7 +142,8 @@ class Analyst:
     def _review(self, outcome: FittedExperiment, redrawn: Redrawn | None) -> Review:
         checked, selection = self.checked, outcome.selection
         variance_share = redrawn.variance / (selection.found.cost or 1) if redrawn else 0
-        review = review_errors(checked, selection, outcome.final, outcome.stored.final, variance_share)
+        final, stored = outcome.final, outcome.stored.final
+        review = review_errors(checked, selection, final, stored, outcome.validation, variance_share)
         if checked.spec.calibration:
             return review_standards(checked, outcome.stored, review, checked.spec.calibration.alpha)
         return review
@@ -226,8 +225,8 @@ def _selected(outcome: FittedExperiment, inference: Inference) -> Selected:
         train_cost=trial.train,
         validation_cost=trial.validation,
         validation_se=trial.standard_error,
-        validation_mae=validation.mean_absolute if validation else None,
-        validation_rmse_interval=validation.rmse_interval if validation else None,
+        validation_mae=validation.score.mean_absolute if validation else None,
+        validation_rmse_interval=validation.score.rmse_interval if validation else None,
         test_cost=test.cost if test else None,
         test_mae=test.mean_absolute if test else None,
         test_rmse_interval=test.rmse_interval if test else None,

@@ -2,7 +2,7 @@
 
 from biasreport.data.rows.exclusions import Line
 from biasreport.diagnosis.calibration.ladder import CalibrationLadders
-from biasreport.diagnosis.scores import scores_on_test_rows, scores_on_validation_rows, typical_error
+from biasreport.diagnosis.scores import scores_on_test_rows, typical_error, validate
 from biasreport.errors import InputError
 from biasreport.models.learner import FinalModel
 from biasreport.results import ErrorEstimate, Number
@@ -43,5 +43,5 @@ def ladders_for(checked: CheckedSpec) -> Ladders:
 
 def _typical_error(checked: CheckedSpec, found: Search, final: FinalModel) -> ErrorEstimate | None:
     (test,) = scores_on_test_rows(checked.dataset, found.splits, [final])
-    (validation,), _ = scores_on_validation_rows(checked.dataset, checked.study, [found])
-    return typical_error(validation, test, found.grid.negligible)
+    (validation,) = validate(checked.dataset, checked.study, [found])
+    return typical_error(validation.score if validation else None, test, found.grid.negligible)

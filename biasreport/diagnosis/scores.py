@@ -21,6 +21,7 @@ from biasreport.validation.scoring import HeldOut, Scores, score_rows
 from biasreport.validation.search import Search
 from biasreport.validation.splits import Splits, pool_of
 from biasreport.validation.study import Study
+from biasreport.validation.worst import WorstErrors
 
 FEW_BLOCKS = 100  # seldom show the tail of the errors
 
@@ -75,21 +76,30 @@ class Score:
         )
 
 
-def scores_on_validation_rows(
-    dataset: Dataset, study: Study, searches: Sequence[Search]
-) -> tuple[Sequence[Score | None], Sequence[Losses | None]]:
-    """Scores each selected setting on its held-out errors, and sums its losses in blocks, in one pass."""
+@dataclass(frozen=True)
+class Validation:
+    """A selected setting's held-out errors on all the validated rows."""
+
+    score: Score
+    losses: Losses
+    worst: WorstErrors
+
+
+def validate(dataset: Dataset, study: Study, searches: Sequence[Search]) -> Sequence[Validation | None]:
+    """Scores all the selected settings in one pass."""
     splits = study.splits
     if not splits.validates:
-        return [None] * len(searches), [None] * len(searches)
-    losses, by_row = block_losses(dataset, splits, [each.validator for each in searches], study.features.privacy)
+        return [None] * len(searches)
+    validators = [each.validator for each in searches]
+    losses, by_row, worst = block_losses(dataset, splits, validators, study.features.privacy)
     sample, rows = splits.validated.sample, splits.validated.count
     if len(sample) == rows:
-        return [_score_in_memory(found) for found in searches], losses
-    # Not from the sample, which may lack the few large errors that make most of a cost's scatter.
-    are_related = sample.group is not None or splits.is_timed
-    blocks = [BlockCost.of(np.array(each.sums, float), np.array(each.weights)) for each in losses]
-    return [Score.of(by_row, n, rows, each if are_related else None) for n, each in enumerate(blocks)], losses
+        scores = [_score_in_memory(found) for found in searches]
+    else:  # the sample may lack the few large errors that make most of a cost's scatter
+        are_related = sample.group is not None or splits.is_timed
+        blocks = [BlockCost.of(np.array(each.sums, float), np.array(each.weights)) for each in losses]
+        scores = [Score.of(by_row, n, rows, each if are_related else None) for n, each in enumerate(blocks)]
+    return [Validation(*each) for each in zip(scores, losses, worst, strict=True)]
 
 
 def _score_in_memory(found: Search) -> Score:

@@ -3,7 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Lock
 from typing import TypeVar
@@ -24,6 +24,7 @@ Blocks = TypeVar("Blocks", BlockSummaries, BlockGrams)
 
 MOST_GATHERED_ROWS = 100_000  # for a family that needs its rows in memory
 MOST_GATHERED_CELLS = 5_000_000
+EXTREME_SHARE = 1 / 2000  # of the rows, at each end of the target's range: a few of the sample, which finds those ends
 CACHED_SUMMARY_CELLS = 2**23
 CACHED_BEYOND_THOSE = 2  # summaries of any size
 MANY_TERMS = 100  # from here, a large table's blocks take longer to factor than to multiply
@@ -66,6 +67,16 @@ class Pool:
         task = partial(_thinned, self.counts > 0, most / self.counts.sum())
         return self.memo.get(("gathered", most), partial(self.run, task, operator.add, "Gathering rows"))
 
+    def scored(self) -> PlacedRows:
+        """The gathered rows, with all those whose target is extreme: one of them may hold most of a cost.
+
+        These weigh less, by the share of the others that was gathered, so that a cost is still an unbiased estimate.
+        """
+        gathered = self.gathered()
+        return (
+            gathered if len(gathered) == self.counts.sum() else self.memo.get("scored", partial(self._scored, gathered))
+        )
+
     def summaries(self, design: Design) -> BlockSummaries:
         """Rows are read again only for a design that no remembered one starts with."""
         with self._locks[design.encoder, design.basis.size]:
@@ -91,6 +102,15 @@ class Pool:
         """Frees their memory. They are made again if they are asked for."""
         self._summaries = []
 
+    def _scored(self, gathered: PlacedRows) -> PlacedRows:
+        low, high = np.quantile(self.sample.y, [EXTREME_SHARE, 1 - EXTREME_SHARE])
+        extreme = self.run(partial(_outside, self.counts > 0, low, high), operator.add, "Gathering rows")
+        usual = replace(gathered, subjects=None).take((low <= gathered.y) & (gathered.y <= high))
+        share = len(usual) / (self.counts.sum() - len(extreme))
+        rows = usual + extreme
+        weight = rows.weights(self.weight_unit) * np.repeat([1, share], [len(usual), len(extreme)])
+        return replace(rows, weight=weight * self.weight_unit)
+
     def _summarised(self, design: Design) -> BlockSummaries:
         if self.is_in_memory:
             return BlockSummaries.of_rows(design, self.sample, self.weight_unit)
@@ -109,6 +129,10 @@ def _within_cache(newest_first: list[Blocks]) -> list[Blocks]:
             spare -= 1
             kept.append(each)
     return kept
+
+
+def _outside(units: np.ndarray, low: float, high: float, batch: PlacedRows) -> PlacedRows:
+    return batch.take(units[batch.unit] & ((batch.y < low) | (batch.y > high)))
 
 
 def _thinned(units: np.ndarray, share: float, batch: PlacedRows) -> PlacedRows:
@@ -141,6 +165,11 @@ class Part:
     def gathered(self) -> PlacedRows:
         """All its rows, or as many as a family may hold in memory."""
         return self.sample if self.is_in_memory else self._own(self.pool.gathered())
+
+    @cached_property
+    def scored(self) -> PlacedRows:
+        """All its rows, or those that stand for them in a cost."""
+        return self.sample if self.is_in_memory else self._own(self.pool.scored())
 
     @property
     def is_in_memory(self) -> bool:

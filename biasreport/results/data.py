@@ -58,6 +58,7 @@ class Histogram(Record):
 
     edges: list[float]
     shares: list[float]
+    of_a_sample: bool = False
 
 
 class Note(Record):

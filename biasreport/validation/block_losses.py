@@ -20,6 +20,7 @@ from biasreport.transforms.privacy import Privacy
 from biasreport.validation.blocks import time_cuts
 from biasreport.validation.scoring import Scores, errors_in_batches, row_sums
 from biasreport.validation.splits import Splits
+from biasreport.validation.worst import WorstErrors
 
 MOST_BLOCKS = 256
 
@@ -31,10 +32,12 @@ class _Sums:
     fingerprint: Fingerprint
     by_block: np.ndarray  # each validator's losses, and then the weights
     over_rows: np.ndarray  # their `row_sums`
+    worst: list[WorstErrors]
 
     def __add__(self, other: "_Sums") -> "_Sums":
         by_block, over_rows = self.by_block + other.by_block, self.over_rows + other.over_rows
-        return _Sums(self.fingerprint + other.fingerprint, by_block, over_rows)
+        worst = [own + later for own, later in zip(self.worst, other.worst, strict=True)]
+        return _Sums(self.fingerprint + other.fingerprint, by_block, over_rows, worst)
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Blocking:
 
 def block_losses(
     dataset: Dataset, splits: Splits, validators: Sequence[Validator], privacy: Privacy
-) -> tuple[list[Losses], Scores]:
+) -> tuple[list[Losses], Scores, list[WorstErrors]]:
     """One pass, for validators of one model each. The sums over their rows give the validation cost."""
     blocking = Blocking.of(dataset, splits, privacy)
     task = partial(_block_sums, validators, _fold_shares(splits), blocking, splits.pool.weight_unit)
@@ -75,7 +78,7 @@ def block_losses(
     sums, fingerprint = total.by_block, str(total.fingerprint)
     *by_model, weights = (sums[:, sums[-1] > 0] * (blocking.rows / sums[-1].sum())).tolist()
     losses = [Losses(fingerprint=fingerprint, rows=blocking.rows, sums=each, weights=weights) for each in by_model]
-    return losses, Scores.of(total.over_rows, blocking.rows)
+    return losses, Scores.of(total.over_rows, blocking.rows), total.worst
 
 
 def _fold_shares(splits: Splits) -> np.ndarray:
@@ -102,12 +105,12 @@ def _block_sums(
     counted = weight * shares[rows.unit]
     sums = np.zeros((len(validators) + 1, blocking.count))
     sums[-1] = np.bincount(block, weight, blocking.count)
-    over_rows = []
+    over_rows, worst = [], []
     for n, validator in enumerate(validators):
-        by_batch = []
-        for some, errors in errors_in_batches(validator, rows, weight):
-            losses = row_losses(errors)
-            sums[n] += np.bincount(block[some], losses[0] * counted[some], blocking.count)
-            by_batch.append(row_sums(errors, losses, weight[some]))
-        over_rows.append(np.sum(by_batch, axis=0))
-    return _Sums(Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64))), sums, np.hstack(over_rows))
+        errors = np.concatenate([each for _, each in errors_in_batches(validator, rows, weight)], axis=-1)
+        losses = row_losses(errors)
+        sums[n] = np.bincount(block, losses[0] * counted, blocking.count)
+        over_rows.append(row_sums(errors, losses, weight))
+        worst.append(WorstErrors.among(rows, errors[:, 0], losses[0] * weight))
+    fingerprint = Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64)))
+    return _Sums(fingerprint, sums, np.hstack(over_rows), worst)

@@ -63,4 +63,5 @@ def histogram_of(study: Study) -> Histogram | None:
     if study.features.only_number or study.target.is_yes_no or np.ptp(y) <= CONSTANT * np.abs(y).max():
         return None
     counts, edges = np.histogram(y, int(np.clip(np.sqrt(len(y)), FEWEST_BARS, MOST_BARS)))
-    return Histogram(edges=edges.tolist(), shares=(counts / len(y)).round(5).tolist())
+    shares = (counts / len(y)).round(5)
+    return Histogram(edges=edges.tolist(), shares=shares.tolist(), of_a_sample=not study.splits.final.is_in_memory)

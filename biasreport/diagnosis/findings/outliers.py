@@ -11,6 +11,7 @@ from biasreport.data.passes import PlacedRows
 from biasreport.data.rows.exclusions import Line
 from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
+from biasreport.diagnosis.scores import Validation
 from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING
 from biasreport.models.intervals import noise_factors
 from biasreport.models.loss import loss, row_losses
@@ -20,6 +21,7 @@ from biasreport.selection.variants import RARE_ROWS
 from biasreport.text import counted, listed, number
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
+from biasreport.validation.worst import WorstErrors
 
 COSTLY_SHARE = 0.1  # of the cost, which each outlier must hold
 DECISIVE_SHARE = 0.5  # likewise, for all together to put a good fit in doubt
@@ -44,10 +46,12 @@ class Outliers:
         return self.carry_the_fit or self.cost_share > DECISIVE_SHARE
 
 
-def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShape | None) -> Outliers | None:
+def find_outliers(
+    found: Search, validation: Validation | None, final: Pipeline, model: Model, shape: NoiseShape | None
+) -> Outliers | None:
     """Rows that are too far off for the others' noise and hold over a tenth of the cost, or that the fit rests on."""
     splits = found.splits
-    rows = splits.pool.sample
+    rows, held_out = _held_out_losses(found, validation.worst) if validation else (splits.pool.sample, None)
     response = final.response
     leverage = None if response.link else final.leverage(rows.x)
     if response.is_probability or (leverage is None and not splits.validates):
@@ -56,8 +60,13 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
     is_trained = splits.final.units[rows.unit]
     fitted = final.predict_as_fitted(rows.x)[0]
     residuals = (response.forward(rows.y) - fitted) * np.sqrt(weight)
-    losses = _held_out_losses(found, weight) if splits.validates else np.where(is_trained, residuals**2, 0)
-    shares = losses / losses.sum() * len(rows) / splits.rows  # of the cost on all rows, not only the sample's
+    # The shares are of the cost on all rows, not only on the sample.
+    if validation and held_out is not None:
+        losses = held_out * weight
+        shares = held_out * splits.weights(rows) / (validation.score.cost * validation.score.weight)
+    else:
+        losses = np.where(is_trained, residuals**2, 0)
+        shares = losses / losses.sum() * len(rows) / splits.rows
 
     far = carrying = np.zeros(0, int)
     if leverage is None:  # then only errors on held-out rows show a row's distance
@@ -80,13 +89,12 @@ def find_outliers(found: Search, final: Pipeline, model: Model, shape: NoiseShap
     return Outliers(rows.take(named), cost_share=float(shares[far].sum()), carry_the_fit=bool(len(carrying)))
 
 
-def _held_out_losses(found: Search, weight: np.ndarray) -> np.ndarray:
-    """The weighted loss of each row of the pool's sample. It is 0 for a row that no fold holds out."""
-    splits = found.splits
-    is_validated = splits.validated.units[splits.pool.sample.unit]
-    losses = np.zeros(len(weight))
-    losses[is_validated] = row_losses(found.errors) * weight[is_validated]
-    return losses
+def _held_out_losses(found: Search, worst: WorstErrors) -> tuple[PlacedRows, np.ndarray]:
+    """The pool's sample with the worst rows, and each one's loss. It is 0 for a row that no fold holds out."""
+    rows, worst_errors = worst.added_to(found.splits.pool.sample)
+    losses = np.zeros(len(rows))
+    losses[found.splits.validated.units[rows.unit]] = row_losses(np.hstack([found.errors, worst_errors]))
+    return rows, losses
 
 
 def _too_far(residuals: np.ndarray, variances: np.ndarray, parameters: float, shares: np.ndarray) -> np.ndarray:
@@ -146,10 +154,10 @@ def outlier(
     return Remark(f"{message} Check {them}; only for a mistake, add [{lines}] to `dataset.exclude_lines`.", edit)
 
 
-def worst_rows(dataset: Dataset, found: Search) -> list[WorstRow]:
+def worst_rows(dataset: Dataset, found: Search, of_all_rows: WorstErrors) -> list[WorstRow]:
     """The rows with the largest errors while they were held out."""
-    rows = found.splits.validated.sample
-    errors = found.errors.mean(axis=0)  # over the repeats, as the table shows them
+    rows, worst_errors = of_all_rows.added_to(found.splits.validated.sample)
+    errors = np.hstack([found.errors, worst_errors]).mean(axis=0)  # over the repeats, as the table shows them
     losses = np.nan_to_num(loss(errors) * found.splits.weights(rows))
     worst = np.argsort(-losses, kind="stable")[:WORST_ROWS]
     worst = worst[losses[worst] > ONLY_ROUNDING * found.grid.negligible]

@@ -242,6 +242,8 @@ def histogram(dataset: DataDescription) -> list[Chart]:
     middles = [(low + high) / 2 for low, high in pairwise(dataset.histogram.edges)]
     percents = [100 * share for share in dataset.histogram.shares]
     bars = Mark("bars", middles, percents, "train", low=[0] * len(middles))
-    caption = f"Its standard deviation is {number(dataset.target_variance**0.5, 3)}: the error that a model must beat."
+    opening = "In a sample of the rows, its" if dataset.histogram.of_a_sample else "Its"
+    deviation = number(dataset.target_variance**0.5, 3)
+    caption = f"{opening} standard deviation is {deviation}: the error that a model must beat."
     x, y = Axis(dataset.label(dataset.target)), Axis("% of training rows")
     return [Chart("The target", caption, x, y, [bars], "target")]
