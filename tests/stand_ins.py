@@ -23,7 +23,7 @@ def costing(cost, *, above=0, p=0, train=None, negligible=0, is_curve=False, mem
         cost=cost,
         block_cost=block_cost(cost, standard_error),
         selected=SimpleNamespace(cost=cost, train=cost if train is None else train, setting=setting),
-        grid=SimpleNamespace(negligible=negligible),
+        grid=SimpleNamespace(negligible=negligible, gain_scale=1),
         learner=SimpleNamespace(training=SimpleNamespace(encoder=encoder), streams=False),
         members=members,
     )

@@ -2,13 +2,19 @@
 
 import numpy as np
 import pytest
-from modelling import codes, run
+from modelling import codes, predictions, run
 from pytest import approx
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 from biasreport.data import profile
 from biasreport.models import pool
+from biasreport.report import words
 from biasreport.report.content import report_page
 from biasreport.report.render import as_html
+from biasreport.selection import ladder, steps
+from biasreport.selection.steps import STEPS
 from biasreport.validation import splits
 
 ROWS, SAMPLED, GATHERED = 12_000, 400, 1500
@@ -76,3 +82,52 @@ def test_extreme_targets_leave_an_ordinary_cost_as_it_is():
 
 def test_the_targets_histogram_says_that_it_is_of_a_sample():
     assert "In a sample of the rows, its standard deviation" in as_html(report_page(run(noisy_line(), LINE)))
+
+
+def rare_events(rows=ROWS, log_odds=-5.3):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=rows)
+    return {"x": x, "z": rng.normal(size=rows), "y": rng.random(rows) < expit(log_odds + 0.9 * x)}
+
+
+def test_a_rare_events_model_learns_from_every_event_and_keeps_their_share(monkeypatch):
+    monkeypatch.setattr(profile, "_TELLING_ROWS", 1)
+    data = rare_events()
+    results = run_on(data, LINE)
+    whole = LogisticRegression(C=1e12).fit(data["x"][:, None], data["y"])
+    assert results.best.sampled_rows < ROWS / 5
+    assert predictions(results, {"x": [0.0, 2.0]})[0] == approx(whole.predict_proba([[0], [2]])[:, 1], rel=0.1)
+    assert results.best.selected.validation_auc == approx(roc_auc_score(data["y"], data["x"]), abs=0.02)
+    counts = results.best.classification.thresholds
+    assert counts.events + counts.others == results.best.sampled_rows  # a fair share, since they have no weights
+
+
+def test_the_sample_grows_until_it_holds_enough_of_a_rare_event(monkeypatch):
+    samples, init = [], pool.Pool.__init__
+    monkeypatch.setattr(pool.Pool, "__init__", lambda *given: samples.append(given[1]) or init(*given))
+    monkeypatch.setattr(profile, "_TELLING_ROWS", 40)
+    run_on(rare_events(), LINE)
+    assert samples[0].y.sum() == approx(40, abs=12)
+
+
+def test_a_feature_that_tells_a_rare_event_is_used_though_it_removes_under_1_percent_of_the_cost():
+    results = run(rare_events(40_000, -6), {"model": "auto"})
+    best = results.best
+    assert best.selected.validation_cost > 0.99 * best.evidence.mean_cost
+    assert best.selected.degree == 1
+    assert "better than its mean" not in words.headline(results)
+
+
+def test_a_blend_for_a_rare_event_gives_the_mean_little_weight():
+    """Their costs differ by about 1%, which for a common event would split the weight evenly."""
+    members = run(rare_events(20_000, -4.5), {"model": "blend"}).best.model.members
+    assert members[0].step == "line" and members[0].weight > 2 / 3
+
+
+def test_every_step_is_tried_again_if_a_wild_row_breaks_the_first_looks_leader(monkeypatch):
+    monkeypatch.setattr(ladder, "STEPS", [step for step in STEPS if step.name in ("mean", "line", "trees")])
+    monkeypatch.setattr(steps, "CHEAP_CELLS_FOR_A_CHOICE", 0)
+    data = noisy_line()
+    data["x"][4321] = 30_000
+    results = run(data, {"model": "auto"}, split={"test": "none"})
+    assert results.best.error.rmse == approx(0.5, rel=0.1)

@@ -51,7 +51,7 @@ class SurveyedRows:
         with blaming_gaps(found.counts, roles.target):
             plan = plan_split(spec.split, found, spec.seed, together)
         passes = Passes(found, plan, workers)
-        profile = profile_rows(passes, plan, len(features), categorical)
+        profile = profile_rows(passes, plan, len(features), categorical, found.telling_share)
         if roles.fold_column:  # the test share may have taken a whole fold
             plan = replace(plan, folds=[fold for fold in plan.folds if profile.rows[fold.validation].any()])
         with blaming_gaps(found.counts, roles.target):
@@ -120,7 +120,8 @@ class Dataset(SurveyedRows):
     def training_on_test_rows(self) -> Self:
         """Gives the same dataset with its test rows among the final model's training rows."""
         plan = replace(self.plan, final=self.plan.final | self.plan.test, test=np.zeros_like(self.plan.test))
-        profile = profile_rows(self.passes, plan, len(self.features), list(self.profile.levels))
+        categorical, telling_share = list(self.profile.levels), self.survey.telling_share
+        profile = profile_rows(self.passes, plan, len(self.features), categorical, telling_share)
         return replace(self, plan=plan, profile=profile)
 
     def rows_in(self, units: np.ndarray) -> int:

@@ -14,6 +14,8 @@ _DRAWN_HASHES = 250_000  # of more rows, about so many
 _MOST_SAMPLED_CELLS = 4_000_000
 _FEWEST_SAMPLED_ROWS = 500
 _SAMPLED_TEST_ROWS = 1000
+_TELLING_ROWS = 200  # that a sample should hold, where nearly all rows have the same target
+_MOST_SAMPLED_ROWS = 50_000  # even so
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,12 @@ class Profile:
         )
 
 
-def profile_rows(passes: Passes, plan: Plan, features: int, categorical: list[int]) -> Profile:
+def profile_rows(passes: Passes, plan: Plan, features: int, categorical: list[int], telling_share: float) -> Profile:
     """Makes one pass. `categorical` are the positions of those features."""
     profiler = _Profiler(
         final=plan.final,
         validated=plan.validated,
-        sample_limits=hash_limit(_sampling_shares(plan, features)),
+        sample_limits=hash_limit(_sampling_shares(plan, features, telling_share)),
         hashed_share=hashed_share(round(plan.sizes.sum())),
         categorical=categorical,
     )
@@ -64,9 +66,10 @@ def hashed_share(rows: int) -> float:
     return 1.0 if rows <= MOST_HASHES else _DRAWN_HASHES / rows
 
 
-def _sampling_shares(plan: Plan, features: int) -> np.ndarray:
+def _sampling_shares(plan: Plan, features: int, telling_share: float) -> np.ndarray:
     """Each part is sampled at its own rate, so that a large part cannot crowd out a small one."""
-    most = max(min(FEW_ROWS, _MOST_SAMPLED_CELLS // features), _FEWEST_SAMPLED_ROWS)
+    needed = _TELLING_ROWS / max(telling_share, _TELLING_ROWS / _MOST_SAMPLED_ROWS)
+    most = max(min(max(FEW_ROWS, needed), _MOST_SAMPLED_CELLS // features), _FEWEST_SAMPLED_ROWS)
     validation = ~plan.test & ~plan.final
     shares = np.zeros(len(plan.sizes))
     for units, wanted in ((plan.final, most), (validation, most), (plan.test, _SAMPLED_TEST_ROWS)):

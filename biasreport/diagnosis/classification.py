@@ -30,14 +30,15 @@ class Probabilities:
     y: np.ndarray
     weight: np.ndarray
     predicted: np.ndarray  # (repeats, rows)
+    is_counted: np.ndarray  # those that are a fair share of all rows, even without their weights
 
     @classmethod
     def of(cls, validator: Validator, part: Part) -> Self:
         """Predicts the part's rows: of a large table, only as many as may be held in memory."""
-        rows = part.gathered
+        rows = part.stratified
         weight = rows.weights(part.pool.weight_unit)
         errors = np.hstack([each[:, 0] for _, each in errors_in_batches(validator, rows, weight)])
-        return cls(rows.y, weight, rows.y - errors)
+        return cls(rows.y, weight, rows.y - errors, np.isin(rows.index, part.gathered.index))
 
     @property
     def log_loss(self) -> float:
@@ -114,7 +115,7 @@ class HeldOutProbabilities:
 
     def _pooled(self) -> tuple[np.ndarray, np.ndarray]:
         """The outcomes, and the probabilities of the first repeat."""
-        parts = [np.array([own.y, own.predicted[0]]) for own in (self.validation, self.test) if own]
+        parts = [np.array([own.y, own.predicted[0]])[:, own.is_counted] for own in (self.validation, self.test) if own]
         both = np.hstack([np.zeros((2, 0)), *parts])
         y, predicted = both[:, np.isfinite(both[1])]
         return y, predicted

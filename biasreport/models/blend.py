@@ -198,7 +198,7 @@ class BlendFamily(Family):
         errors = np.array([each.errors[:, own] for each in self._members])
         weight = rows.weights(part.pool.weight_unit)[own]
         if self._response.link:
-            weights = weights_by_cost(errors, weight, POWER_UNDER_A_LINK)
+            weights = weights_by_cost(errors, weight, POWER_UNDER_A_LINK / self.problem.gain_scale)
         elif self.settings.follows_time:
             weights = weights_by_cost(errors, weight, POWER_OVER_TIME)
         else:

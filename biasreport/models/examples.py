@@ -43,7 +43,9 @@ class Examples:
     @property
     def rows(self) -> PlacedRows:
         """The rows behind the arrays."""
-        return self.part.gathered if self.gathers else self.part.sample
+        if not self.gathers:
+            return self.part.sample
+        return self.part.stratified if self.response.is_probability else self.part.gathered
 
     @cached_property
     def x(self) -> np.ndarray:

@@ -174,6 +174,7 @@ class Problem:
     fold_rows: int  # that a fold trains on
     method: str  # of validation
     negligible: float  # costs that differ by less are equal
+    gain_scale: float  # below 1 for a rare event
     seed: int
     privacy: Privacy
     most_terms: int | None  # if an automatic search is to be kept shorter than usual

@@ -1,7 +1,7 @@
 """The settings that a search has tried, and their costs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -86,6 +86,7 @@ class Grid:
     axes: Sequence[GridAxis]
     trials: Sequence[Trial]
     negligible: float
+    gain_scale: float = 1  # of any share of a cost that counts as a gain
 
     @cached_property
     def lowest(self) -> float:
@@ -113,7 +114,7 @@ class Grid:
 
     def where(self, key: str, value: float) -> "Grid":
         """The trials that have this value on this axis."""
-        return Grid(self.axes, [trial for trial in self.trials if trial.setting[key] == value], self.negligible)
+        return replace(self, trials=[trial for trial in self.trials if trial.setting[key] == value])
 
     def best_at_each(self, key: str) -> list[Trial]:
         """The best trial at each value of an axis, in rising order."""

@@ -197,7 +197,7 @@ def _encoders(recipe: Recipe, ranges: Mapping[str, TrainingRange], final: Part) 
 
 
 def _costs_by_row(pipeline: Pipeline, part: Part) -> np.ndarray:
-    rows = part.scored
+    rows = part.stratified
     weight = rows.weights(part.pool.weight_unit)
     total = np.zeros(pipeline.predictor.models)
     for some in in_batches(len(rows), pipeline.predictor.width):

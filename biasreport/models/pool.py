@@ -17,6 +17,7 @@ from biasreport.models.linear.design import Design
 from biasreport.models.linear.grams import BlockGrams, BlockTriangles
 from biasreport.models.linear.roots import safe_root
 from biasreport.models.linear.summary import Summary
+from biasreport.models.loss import RARE_SHARE
 from biasreport.models.memo import Memo, cached_property
 
 R = TypeVar("R")
@@ -67,14 +68,16 @@ class Pool:
         task = partial(_thinned, self.counts > 0, most / self.counts.sum())
         return self.memo.get(("gathered", most), partial(self.run, task, operator.add, "Gathering rows"))
 
-    def scored(self) -> PlacedRows:
-        """The gathered rows, with all those whose target is extreme: one of them may hold most of a cost.
+    def stratified(self) -> PlacedRows:
+        """The gathered rows, with all those whose target is extreme or a rare event: a few may hold most of a cost.
 
         These weigh less, by the share of the others that was gathered, so that a cost is still an unbiased estimate.
         """
         gathered = self.gathered()
         return (
-            gathered if len(gathered) == self.counts.sum() else self.memo.get("scored", partial(self._scored, gathered))
+            gathered
+            if len(gathered) == self.counts.sum()
+            else self.memo.get("stratified", partial(self._stratified, gathered))
         )
 
     def summaries(self, design: Design) -> BlockSummaries:
@@ -102,14 +105,17 @@ class Pool:
         """Frees their memory. They are made again if they are asked for."""
         self._summaries = []
 
-    def _scored(self, gathered: PlacedRows) -> PlacedRows:
+    def _stratified(self, gathered: PlacedRows) -> PlacedRows:
         low, high = np.quantile(self.sample.y, [EXTREME_SHARE, 1 - EXTREME_SHARE])
+        commonest = np.median(self.sample.y)
+        if np.mean(self.sample.y != commonest) < min(RARE_SHARE, len(gathered) / 2 / self.counts.sum()):
+            low = high = commonest
         extreme = self.run(partial(_outside, self.counts > 0, low, high), operator.add, "Gathering rows")
         usual = replace(gathered, subjects=None).take((low <= gathered.y) & (gathered.y <= high))
         share = len(usual) / (self.counts.sum() - len(extreme))
         rows = usual + extreme
         weight = rows.weights(self.weight_unit) * np.repeat([1, share], [len(usual), len(extreme)])
-        return replace(rows, weight=weight * self.weight_unit)
+        return replace(rows, weight=weight * self.weight_unit).take(np.argsort(rows.index))
 
     def _summarised(self, design: Design) -> BlockSummaries:
         if self.is_in_memory:
@@ -167,9 +173,9 @@ class Part:
         return self.sample if self.is_in_memory else self._own(self.pool.gathered())
 
     @cached_property
-    def scored(self) -> PlacedRows:
+    def stratified(self) -> PlacedRows:
         """All its rows, or those that stand for them in a cost."""
-        return self.sample if self.is_in_memory else self._own(self.pool.scored())
+        return self.sample if self.is_in_memory else self._own(self.pool.stratified())
 
     @property
     def is_in_memory(self) -> bool:

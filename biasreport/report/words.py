@@ -75,7 +75,7 @@ SEASONS = {"year": "yearly", "week": "weekly", "day": "daily"}
 
 FOLDS_FOR_LOO = "5-fold cross-validation"
 
-BEATS_THE_MEAN = 0.97  # of the mean's validation cost
+GAIN_ON_THE_MEAN = 0.03  # of its validation cost, for a model to be said to beat it
 MOST_LOGS_NAMED = 3
 MOST_SHARE_DECIMALS = 12
 
@@ -278,7 +278,7 @@ def headline(results: Results) -> str:
     if best.grouped:
         column = dataset.label(best.grouped.column)
         sentence += f" Where {column} is new to it, expect {RMSE.text(best.grouped.validation_cost)}."
-    if best.evidence and (best.selected.validation_cost or 0) > BEATS_THE_MEAN * best.evidence.mean_cost:
+    if best.evidence and (best.selected.validation_cost or 0) > _share_to_beat(dataset) * best.evidence.mean_cost:
         rivals = "This model does not predict" if _another_beats_the_mean(results) else "No model here predicts"
         return f"{rivals} {target} better than its mean does. {sentence}"
     return sentence
@@ -293,4 +293,8 @@ def _another_beats_the_mean(results: Results) -> bool:
     evidence = results.best.evidence
     assert evidence
     costs = [evidence.floor, *(step.validation_cost for step in results.ladder if step.validation_cost is not None)]
-    return min(costs) <= BEATS_THE_MEAN * evidence.mean_cost
+    return min(costs) <= _share_to_beat(results.dataset) * evidence.mean_cost
+
+
+def _share_to_beat(dataset: DataDescription) -> float:
+    return 1 - GAIN_ON_THE_MEAN * dataset.gain_scale

@@ -107,6 +107,7 @@ class DataDescription(Record):
     time: str | None = None  # the feature that some experiment follows as the time
     series: list[str] = []  # the features that, with the time, tell rows apart
     target_variance: float
+    gain_scale: float = 1  # below 1 for a rare event: what any share of a cost that counts as a gain is multiplied by
     details: list[Feature]
     columns: list[str]
     fingerprints: dict[str, str]

@@ -35,7 +35,7 @@ def _carried_forward(study: Study, name: str, calendar: list[str]) -> LadderStep
 
     costs = []
     for fold in study.splits.folds:
-        past, future = fold.train.gathered, fold.validation.scored
+        past, future = fold.train.gathered, fold.validation.stratified
         if len(past) and len(future):
             errors = future.y - _latest(past, keys(past), keys(future))
             costs.append(cost_of(errors, study.splits.weights(future)))

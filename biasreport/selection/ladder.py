@@ -15,6 +15,7 @@ from biasreport.models.loss import cost_of
 from biasreport.results import LadderStep
 from biasreport.selection.outlook import with_chosen_outlook
 from biasreport.selection.rule import (
+    NOTABLE_GAIN,
     SURE,
     TIE_SHARE,
     beats,
@@ -33,6 +34,7 @@ from biasreport.validation.study import Study
 BLEND = BlendFamily.name
 MOST_BLENDED = 3  # of the steps that are run in full only for a blend by cost
 LEAST_MEMBER_WEIGHT = 0.1  # in a blend on the first look, for a step to be run in full
+LEAST_KEPT_GAIN = 0.5  # of the first look's, or else every step is tried again on the full splits
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,9 @@ def climb_ladder(study: Study, base: Settings, *, is_a_choice: bool) -> Ladder:
         look = replace(look, variants=with_chosen_outlook(look.study, look.variants))
     unavailable = _take_first_look(look)
     full = look if look.study is study else _run_in_full(look, study)
+    if _has_misled(look, full):
+        look = full = Climb(study, look.variants, is_a_choice)
+        unavailable = _take_first_look(full)
     searches = full.searches
     if is_a_choice:
         searches = searches | {BLEND: _blend(full)}
@@ -136,6 +141,12 @@ def _run_in_full(look: Climb, study: Study) -> Climb:
     return replace(full, searches={name: finished() for name, finished in under_way.items()})
 
 
+def _has_misled(look: Climb, full: Climb) -> bool:
+    """Whether most of the leader's sure gain on the mean is gone, as when a wild row that it never met breaks it."""
+    seen, real = (climb.searches["mean"].cost - climb.leader.cost for climb in (look, full))
+    return beats(look.leader, look.searches["mean"], SURE, NOTABLE_GAIN) and real < LEAST_KEPT_GAIN * seen
+
+
 def _finalists(look: Climb) -> set[str]:
     """The leader, the choice, the simplest step that is not surely beaten, and the members of a better blend."""
     searches = list(look.searches.values())
@@ -163,10 +174,11 @@ def _best_of(climb: Climb, learners: list[Learner]) -> Search:
     leader = simplest_tied(begun)
     best = finish_search(climb.study, leader)
     rivals = [found for found in begun if found is not leader] if climb.variants.is_curve else []
+    tie_share = TIE_SHARE * climb.study.target.gain_scale
     choices = [
         (rank, found.selecting(trial))
         for found in (best, *rivals)
-        for rank, trial in enumerate(found.learner.family.simpler_choices(found.grid, TIE_SHARE))
+        for rank, trial in enumerate(found.learner.family.simpler_choices(found.grid, tie_share))
     ]
     choices.sort(key=lambda choice: (choice[0], choice[1].cost))
     return simplest_unbeaten([found for _, found in choices])

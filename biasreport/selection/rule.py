@@ -77,4 +77,4 @@ def lowest(searches: Iterable[Search]) -> Search:
 
 def gains(cost: float, holder: Search, share: float) -> bool:
     """Whether this cost is lower than the holder's by over this share."""
-    return cost < (1 - share) * holder.cost - holder.grid.negligible
+    return cost < (1 - share * holder.grid.gain_scale) * holder.cost - holder.grid.negligible

@@ -112,7 +112,7 @@ def search(study: Study, learner: Learner) -> Search:
 
 def begin_search(study: Study, learner: Learner) -> Search:
     """Only the family's first proposals, which are enough to compare it with a near variant."""
-    nothing = Grid(learner.family.axes, [], study.target.negligible)
+    nothing = Grid(learner.family.axes, [], study.target.negligible, study.target.gain_scale)
     return _extended(study, learner, nothing, {}, learner.family.propose(nothing))
 
 

@@ -15,6 +15,7 @@ from biasreport.models.examples import Examples
 from biasreport.models.family import Family, Problem
 from biasreport.models.grid import Setting
 from biasreport.models.learner import Learner
+from biasreport.models.loss import gain_scale
 from biasreport.results.data import NEGLIGIBLE
 from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
@@ -51,6 +52,7 @@ class Target:
     negligible: float  # costs that differ by less than this are equal
     is_count: bool  # it holds whole numbers, none negative and some 0, that are no instrument's readings
     is_yes_no: bool
+    gain_scale: float  # below 1 for a rare event, of whose cost a good model removes only a small share
 
     @classmethod
     def of(cls, dataset: Dataset, splits: Splits) -> Self:
@@ -63,7 +65,8 @@ class Target:
         lowest = dataset.target_span(~dataset.plan.test)[0]
         is_whole = not (rows.y % 1).any()
         is_count = lowest == 0 and variance > 0 and is_whole and not dataset.spec.is_calibration
-        return cls(variance, lowest, float(negligible), is_count, is_yes_no=dataset.survey.event is not None)
+        is_yes_no = dataset.survey.event is not None
+        return cls(variance, lowest, float(negligible), is_count, is_yes_no, gain_scale(dataset.survey.telling_share))
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,7 @@ class Study:
             fold_rows=self.splits.folds[-1].train.count,
             method=self.splits.method,
             negligible=self.target.negligible,
+            gain_scale=self.target.gain_scale,
             seed=self.seed,
             privacy=self.features.privacy,
             most_terms=most_terms,

@@ -81,6 +81,13 @@ class Survey:
     in_memory: bool
     event: str | None  # of a yes/no target, as the file spells it. The rows' targets are then 1 for that, and else 0
 
+    @property
+    def telling_share(self) -> float:
+        """The share of the rows that have the rarer outcome or, for any other target, that are not 0."""
+        kept = self.counts.kept
+        share = kept.events / max(kept.marks[FREE], 1) + kept.amounts / max(self.counts.used, 1)
+        return float(min(share, 1 - share) if self.event else share)
+
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         """Gives the kind of each column that was read: as its role has it, or else as a formula reads it."""

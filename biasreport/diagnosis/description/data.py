@@ -47,6 +47,7 @@ def describe_data(dataset: Dataset, study: Study, spec: Spec, shown: PlacedRows 
         time=study.features.time,
         series=list(study.features.series),
         target_variance=study.target.variance,
+        gain_scale=study.target.gain_scale,
         details=study.features.details,
         columns=dataset.tables[0].columns,
         formula_inputs=_formula_inputs(dataset),

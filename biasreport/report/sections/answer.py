@@ -126,7 +126,7 @@ def _why_more_data(experiment: Experiment) -> str:
         return "more rows cannot remove bias"
     if experiment.sampled_rows:
         return "this model already learns from only a sample of the rows"
-    return "too few rows to tell" if experiment.more_data == "unclear" else "judged by its gap to the training error"
+    return "it was not measured" if experiment.more_data == "unclear" else "judged by its gap to the training error"
 
 
 def _rows_used(results: Results) -> str:
