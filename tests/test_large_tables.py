@@ -131,3 +131,10 @@ def test_every_step_is_tried_again_if_a_wild_row_breaks_the_first_looks_leader(m
     data["x"][4321] = 30_000
     results = run(data, {"model": "auto"}, split={"test": "none"})
     assert results.best.error.rmse == approx(0.5, rel=0.1)
+
+
+def test_a_target_that_is_constant_only_in_the_sample_is_not_called_constant():
+    data = noisy_line() | {"y": np.where(np.arange(ROWS) == 4321, 6.0, 5.0)}
+    results = run_on(data, LINE)
+    assert results.dataset.target_variance == approx(data["y"].var(), rel=0.01)
+    assert "same in every row" in words.headline(run_on(data | {"y": np.full(ROWS, 5.0)}, LINE))

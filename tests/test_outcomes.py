@@ -285,3 +285,11 @@ def test_a_path_shares_its_summaries_of_the_rows_and_fits_each_lambda_as_if_alon
     together = [each.coefficients for each in likelihood.optima(penalties, np.zeros(5))]
     assert np.array(together) == approx(np.array(alone), abs=1e-6)
     assert len(summaries) < len(lambdas)
+
+
+def test_auto_does_not_warn_of_an_unpenalised_fit_that_nobody_asked_for():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 3000))
+    data = {"a": a, "b": b, "total": a + b, "y": rng.random(3000) < expit(a - b)}
+    best = biasreport.run({"dataset": {"target": "y"}}, data=data).best
+    assert (best.selected.degree, best.findings) == (1, [])

@@ -58,6 +58,8 @@ class Target:
     def of(cls, dataset: Dataset, splits: Splits) -> Self:
         """From the pool's sample, which of a large table gives the variance to about 2%."""
         rows = splits.pool.sample
+        if not np.ptp(rows.y):  # only all the rows can show that it is constant
+            rows = splits.pool.stratified()
         shifted, weight = rows.y - rows.y[0], splits.weights(rows)
         mean = np.average(shifted, weights=weight)
         variance = float(np.average((shifted - mean) ** 2, weights=weight))

@@ -72,11 +72,13 @@ class LinkedPolynomialFamily(PolynomialFamily):
         return super().work(setting) + STEPS_OF_A_FIT * len(self.problem.training.y) * (terms + ROW_TERMS) ** 2
 
     def narrowed_to(self, setting: Setting, tried: Grid) -> Settings:
-        """Each degree and λ takes a fit of its own, so only near ones are kept."""
+        """Each degree and λ takes a fit of its own, so only near ones are kept, and 0 if its fit is determined."""
         narrowed, lambdas = super().narrowed_to(setting, tried), tried.values(LAMBDA)
         chosen = lambdas.index(setting[LAMBDA])
-        near = sorted({0.0, *lambdas[max(chosen - NEAR_LAMBDAS, 0) : chosen + NEAR_LAMBDAS + 1]} & set(lambdas))
-        return narrowed.changed(degree=(int(setting[DEGREE]),), lambdas=tuple(near))
+        near = {0.0, *lambdas[max(chosen - NEAR_LAMBDAS, 0) : chosen + NEAR_LAMBDAS + 1]}
+        determined = {trial.setting[LAMBDA] for trial in tried.along(LAMBDA, setting) if not trial.undetermined}
+        kept = sorted({setting[LAMBDA]} | (near & determined))
+        return narrowed.changed(degree=(int(setting[DEGREE]),), lambdas=tuple(kept))
 
     def leave_one_out(self, training: Examples, settings: Sequence[Setting]) -> tuple[Fits, list[Validator]] | None:
         return None
