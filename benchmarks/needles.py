@@ -64,8 +64,8 @@ def typo(rng, rows, column):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=3, help="for each line")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--trials", type=int, default=5, help="for each line")
+    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # `predict` notes the rows beyond the training range
     rng, trials = np.random.default_rng(arguments.seed), range(arguments.trials)
