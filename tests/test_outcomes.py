@@ -16,6 +16,7 @@ from biasreport.data.split.order import FreeRows, StratifiedOrder
 from biasreport.errors import InputError
 from biasreport.models.polynomial.newton import ElasticPenalty, Likelihood, RidgePenalty
 from biasreport.models.response import LINKS
+from biasreport.report.charts.outcomes import percent
 
 RANDOM = np.random.default_rng(0)
 A, B = RANDOM.normal(size=(2, 300))
@@ -293,3 +294,16 @@ def test_auto_does_not_warn_of_an_unpenalised_fit_that_nobody_asked_for():
     data = {"a": a, "b": b, "total": a + b, "y": rng.random(3000) < expit(a - b)}
     best = biasreport.run({"dataset": {"target": "y"}}, data=data).best
     assert (best.selected.degree, best.findings) == (1, [])
+
+
+@pytest.mark.parametrize("log_odds", [-6.5, 0, 6.5])
+def test_the_thresholds_trace_a_curve_whose_area_is_the_auc_however_rare_an_outcome(short_ladder, log_odds):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=25_000)
+    spec = {"dataset": {"target": "y"}, "split": {"test": "none"}, "experiments": [{"name": "e", "degree": 1}]}
+    results = biasreport.run(spec, data={"x": x, "y": rng.random(25_000) < expit(log_odds + 1.2 * x)})
+    cuts = results.best.classification.thresholds
+    caught = np.array([cuts.events, *cuts.events_called, 0]) / cuts.events
+    false_alarms = np.array([cuts.others, *cuts.others_called, 0]) / cuts.others
+    assert -np.trapezoid(caught, false_alarms) == approx(results.best.selected.validation_auc, abs=0.02)
+    assert len({percent(each) for each in cuts.probabilities}) == len(cuts.probabilities)

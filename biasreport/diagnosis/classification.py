@@ -21,6 +21,8 @@ BIN_EDGES = (0.01, 0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
 FEWEST_ROWS_A_BIN = 20
 TIED_DECIMALS = 14  # a probability is worked out from its row's error, which rounds it by its outcome
 THRESHOLDS = (0.01, 0.02, 0.03, *(percent / 100 for percent in range(5, 100, 5)))
+TINY_THRESHOLDS = (1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 1e-2, 2e-2)
+LOWEST_THRESHOLD = 0.1  # of a rare outcome's share, around which most of its probabilities lie
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,12 @@ class HeldOutProbabilities:
         y, predicted = self._pooled()
         if not len(y):
             return None
-        is_called = predicted >= np.array(THRESHOLDS)[:, None]
+        low = [each for each in TINY_THRESHOLDS if each > LOWEST_THRESHOLD * y.mean()]
+        high = [1 - each for each in TINY_THRESHOLDS if each > LOWEST_THRESHOLD * (1 - y.mean())]
+        probabilities = sorted({*low, *THRESHOLDS, *high})
+        is_called = predicted >= np.array(probabilities)[:, None]
         return Thresholds(
-            probabilities=list(THRESHOLDS),
+            probabilities=probabilities,
             events_called=is_called[:, y == 1].sum(axis=1).tolist(),
             others_called=is_called[:, y == 0].sum(axis=1).tolist(),
             events=int(y.sum()),

@@ -1,5 +1,6 @@
 """Figures of a yes/no target: the boundary between its outcomes, and whether its probabilities come true."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,11 +12,13 @@ from biasreport.results.classification import Thresholds
 from biasreport.text import number
 
 NORMAL_REACH = 1.96
+LEAST_SHOWN_SHARE = 1e-6  # by which a percentage can be seen to fall short of 100
 
 
 def percent(share: float) -> str:
-    """Such as 30%, or 0.25%."""
-    return f"{number(100 * share, 3 if share > 0.99 else 2)}%"
+    """Such as 30%, 0.25% or 99.95%."""
+    digits = math.ceil(-math.log10(max(1 - share, LEAST_SHOWN_SHARE))) if share > 0.99 else 2
+    return f"{number(100 * share, digits)}%"
 
 
 def boundary(dataset: DataDescription, experiment: Experiment) -> list[Chart]:
