@@ -5,7 +5,9 @@ import time
 import warnings
 
 import numpy as np
+from problems import named
 from scipy.special import expit, xlogy
+from timing import print_row
 
 import biasreport
 
@@ -14,11 +16,6 @@ NEW_ROWS = 300_000
 RARE_EVENTS = [(3_000, -4.5), (25_000, -6), (150_000, -7), (500_000, -8.5)]
 TYPO_ROWS = [20_000, 200_000]
 NOISE = 0.5
-
-
-def named(x):
-    """The features as columns."""
-    return {f"x{n}": values for n, values in enumerate(x)}
 
 
 def run(x, y):
@@ -71,13 +68,9 @@ if __name__ == "__main__":
     rng, trials = np.random.default_rng(arguments.seed), range(arguments.trials)
     for rows, log_odds in RARE_EVENTS:
         share, gain, seconds = np.array([rare_events(rng, rows, log_odds) for _ in trials]).T
-        print(
-            f"| {rows:,} | {share.mean():.1%} | {gain.mean():.0%} | {gain.min():.0%} | {seconds.mean():.1f} |",
-            flush=True,
-        )
+        scores = f"{gain.mean():.0%}", f"{gain.min():.0%}"
+        print_row(f"{rows:,}", f"{share.mean():.1%}", *scores, f"{seconds.mean():.1f}")
     for column in ("feature", "target"):
         for rows in TYPO_ROWS:
             ratio, is_told, seconds = np.array([typo(rng, rows, column) for _ in trials]).T
-            print(
-                f"| {rows:,} | {column} | {ratio.max():.2f} | {is_told.mean():.0%} | {seconds.mean():.1f} |", flush=True
-            )
+            print_row(f"{rows:,}", column, f"{ratio.max():.2f}", f"{is_told.mean():.0%}", f"{seconds.mean():.1f}")

@@ -94,10 +94,10 @@ def digits_apart(a: float | None, b: float | None, fewest: int = 4) -> int:
     return next(enough, fewest)
 
 
-def from_to(first: float | None, last: float | None, fewest_digits: int = 4) -> str:
+def from_to(first: float | None, last: float | None, fewest_digits: int = 4, *, between: str = "to") -> str:
     """Writes a range or a change, as in 1.002 to 1.004. Its ends look alike only if they are."""
     digits = digits_apart(first, last, fewest_digits)
-    return f"{number(first, digits)} to {number(last, digits)}"
+    return f"{number(first, digits)} {between} {number(last, digits)}"
 
 
 def as_cell(text: str) -> str:

@@ -14,7 +14,7 @@ from biasreport.models.response import LogitLink
 from biasreport.results import Number
 from biasreport.results.classification import Reliability, Thresholds
 from biasreport.transforms.privacy import Privacy
-from biasreport.validation.scoring import errors_in_batches
+from biasreport.validation.scoring import errors_of_one
 from biasreport.validation.search import Search
 
 BIN_EDGES = (0.01, 0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
@@ -39,7 +39,7 @@ class Probabilities:
         """Predicts the part's rows: of a large table, only as many as may be held in memory."""
         rows = part.stratified
         weight = rows.weights(part.pool.weight_unit)
-        errors = np.hstack([each[:, 0] for _, each in errors_in_batches(validator, rows, weight)])
+        errors = errors_of_one(validator, rows, weight)
         return cls(rows.y, weight, rows.y - errors, np.isin(rows.index, part.gathered.index))
 
     @property

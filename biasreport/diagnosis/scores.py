@@ -93,7 +93,7 @@ def validate(dataset: Dataset, study: Study, searches: Sequence[Search]) -> Sequ
     validators = [each.validator for each in searches]
     losses, by_row, worst = block_losses(dataset, splits, validators, study.features.privacy)
     sample, rows = splits.validated.sample, splits.validated.count
-    if len(sample) == rows:
+    if splits.validated.is_in_memory:
         scores = [_score_in_memory(found) for found in searches]
     else:  # the sample may lack the few large errors that make most of a cost's scatter
         are_related = sample.group is not None or splits.is_timed

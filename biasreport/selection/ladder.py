@@ -144,7 +144,7 @@ def _run_in_full(look: Climb, study: Study) -> Climb:
 def _has_misled(look: Climb, full: Climb) -> bool:
     """Whether most of the leader's sure gain on the mean is gone, as when a wild row that it never met breaks it."""
     seen, real = (climb.searches["mean"].cost - climb.leader.cost for climb in (look, full))
-    return beats(look.leader, look.searches["mean"], SURE, NOTABLE_GAIN) and real < LEAST_KEPT_GAIN * seen
+    return real < LEAST_KEPT_GAIN * seen and beats(look.leader, look.searches["mean"], SURE, NOTABLE_GAIN)
 
 
 def _finalists(look: Climb) -> set[str]:

@@ -18,7 +18,7 @@ from biasreport.models.pool import Part
 from biasreport.results import Losses
 from biasreport.transforms.privacy import Privacy
 from biasreport.validation.blocks import time_cuts
-from biasreport.validation.scoring import Scores, errors_in_batches, row_sums
+from biasreport.validation.scoring import Scores, errors_of_one, row_sums
 from biasreport.validation.splits import Splits
 from biasreport.validation.worst import WorstErrors
 
@@ -107,10 +107,10 @@ def _block_sums(
     sums[-1] = np.bincount(block, weight, blocking.count)
     over_rows, worst = [], []
     for n, validator in enumerate(validators):
-        errors = np.concatenate([each for _, each in errors_in_batches(validator, rows, weight)], axis=-1)
+        errors = errors_of_one(validator, rows, weight)
         losses = row_losses(errors)
-        sums[n] = np.bincount(block, losses[0] * counted, blocking.count)
-        over_rows.append(row_sums(errors, losses, weight))
-        worst.append(WorstErrors.among(rows, errors[:, 0], losses[0] * weight))
+        sums[n] = np.bincount(block, losses * counted, blocking.count)
+        over_rows.append(row_sums(errors[:, None], losses[None], weight))
+        worst.append(WorstErrors.among(rows, errors, losses * weight))
     fingerprint = Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64)))
     return _Sums(fingerprint, sums, np.hstack(over_rows), worst)

@@ -85,6 +85,11 @@ def errors_in_batches(validator: Validator, rows: PlacedRows, weight: np.ndarray
         yield some, validator.errors(rows.take(some), weight[some])
 
 
+def errors_of_one(validator: Validator, rows: PlacedRows, weight: np.ndarray) -> np.ndarray:
+    """All the errors of a validator of one model, as (repeats, rows)."""
+    return np.hstack([errors[:, 0] for _, errors in errors_in_batches(validator, rows, weight)])
+
+
 def _sums(validators: Sequence[Validator], units: np.ndarray, weight_unit: float, batch: PlacedRows) -> np.ndarray:
     rows = batch.take(units[batch.unit])
     weight, columns = rows.weights(weight_unit), []

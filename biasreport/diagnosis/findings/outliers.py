@@ -50,11 +50,12 @@ def find_outliers(
     found: Search, validation: Validation | None, final: Pipeline, model: Model, shape: NoiseShape | None
 ) -> Outliers | None:
     """Rows that are too far off for the others' noise and hold over a tenth of the cost, or that the fit rests on."""
-    splits = found.splits
+    splits, response = found.splits, final.response
+    if response.is_probability:
+        return None
     rows, held_out = _held_out_losses(found, validation.worst) if validation else (splits.pool.sample, None)
-    response = final.response
     leverage = None if response.link else final.leverage(rows.x)
-    if response.is_probability or (leverage is None and not splits.validates):
+    if leverage is None and not splits.validates:
         return None
     weight = splits.relative_weights(rows)
     is_trained = splits.final.units[rows.unit]

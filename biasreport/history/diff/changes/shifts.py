@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from biasreport.results import DataDescription, Feature
 from biasreport.results.sketch import Moments
-from biasreport.text import digits_apart, listed, number
+from biasreport.text import from_to, listed
 
 STANDARD_ERRORS = 4  # many columns are looked at, and few have normal tails
 SMALLEST_MEAN_SHIFT = 0.1  # of a standard deviation
@@ -50,9 +50,9 @@ def number_moves(old: DataDescription, new: DataDescription, column: str, rows_c
     narrower, wider = sorted([before.deviation, after.deviation])
     moves = []
     if abs(after.mean - before.mean) > max(SMALLEST_MEAN_SHIFT, noise) * narrower:
-        moves.append(f"mean {from_to(before.mean, after.mean)}")
+        moves.append(f"mean {from_to(before.mean, after.mean, between='→')}")
     if wider > max(SMALLEST_SPREAD_RATIO, 1 + noise) * narrower:
-        moves.append(f"standard deviation {from_to(before.deviation, after.deviation)}")
+        moves.append(f"standard deviation {from_to(before.deviation, after.deviation, between='→')}")
     return moves
 
 
@@ -76,9 +76,3 @@ def _share_moves(what: str, old: float, new: float, noise: float) -> Iterator[st
     middle = (old + new) / 2
     if abs(new - old) > max(SMALLEST_SHARE_SHIFT, noise * math.sqrt(middle * (1 - middle))):
         yield f"{what} {old:.0%} → {new:.0%}"
-
-
-def from_to(old: float, new: float) -> str:
-    """Two numbers, with enough digits to tell them apart."""
-    digits = digits_apart(old, new)
-    return f"{number(old, digits)} → {number(new, digits)}"

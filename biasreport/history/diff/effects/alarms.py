@@ -7,12 +7,12 @@ import numpy as np
 
 from biasreport.history.diff.changes.data import target_fingerprint
 from biasreport.history.diff.changes.rows import only_gained_rows
-from biasreport.history.diff.changes.shifts import STANDARD_ERRORS, from_to, number_moves
+from biasreport.history.diff.changes.shifts import STANDARD_ERRORS, number_moves
 from biasreport.history.diff.effects.pairing import Pairs, pair_rows
 from biasreport.history.diff.records import Alarm
 from biasreport.history.diff.side import Side
 from biasreport.results import Results
-from biasreport.text import counted, listed
+from biasreport.text import counted, from_to, listed
 
 SMALLEST_TARGET_SHIFT = 0.25  # of the old model's mean absolute error
 LEAST_SHARE_MATCHED = 0.5  # of the smaller table's rows
@@ -62,7 +62,7 @@ def _paired_move(old: np.ndarray, new: np.ndarray, smallest: float) -> str | Non
     old_side, new_side = old - old.mean(), new - old.mean()
     for name, before, after in [("mean", old, new), ("mean distance from the middle", abs(old_side), abs(new_side))]:
         if abs(after.mean() - before.mean()) > smallest and _go_one_way(after - before):
-            return f"{name} {from_to(before.mean(), after.mean())}"
+            return f"{name} {from_to(before.mean(), after.mean(), between='→')}"
     agreement = np.sign(old_side) * np.sign(new_side)
     return "high and low values have changed places" if agreement.sum() < 0 and _go_one_way(agreement) else None
 
