@@ -18,12 +18,12 @@ from biasreport.diagnosis.curves.truth import simulated_truth
 from biasreport.diagnosis.findings import in_order
 from biasreport.diagnosis.findings.advice import placed_in
 from biasreport.diagnosis.findings.groups import grouped_cost, grouped_rows
-from biasreport.diagnosis.findings.outliers import worst_rows
 from biasreport.diagnosis.inference.coefficients import Inference, infer, tested
 from biasreport.diagnosis.inference.criteria import information_criteria
 from biasreport.diagnosis.refitting import Refitting
 from biasreport.diagnosis.review import Review, review_errors
-from biasreport.diagnosis.scores import Score, Validation, typical_error
+from biasreport.diagnosis.row_errors import RowErrors
+from biasreport.diagnosis.scores import Tested, Validation, typical_error
 from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.diagnosis.verdict import Case, Diagnosis, Floor, diagnose
 from biasreport.models.catalog import family_for
@@ -62,7 +62,7 @@ class FittedExperiment:
     stored: StoredModel
     refitting: Refitting
     validation: Validation | None
-    test: Score | None
+    test: Tested | None
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,11 @@ class Analyst:
         found, final = outcome.selection.found, outcome.final
         floor = Floor.of(found, self.ladder) if self.ladder else None
         redrawn = decompose(study, found, final.pipeline, floor.noise) if floor else None
-        review = self._review(outcome, redrawn)
         validation, stored = outcome.validation, outcome.stored
-        error = typical_error(validation.score if validation else None, outcome.test, study.target.negligible)
+        held_out = RowErrors.of(dataset, found, validation, outcome.test) if validation else None
+        review = self._review(outcome, held_out, redrawn)
+        test = outcome.test.score if outcome.test else None
+        error = typical_error(validation.score if validation else None, test, study.target.negligible)
         doubled = outcome.refitting.more_rows()
         diagnosis = diagnose(self._case(outcome, floor, review, error), doubled) if floor else Diagnosis()
         ranked = outcome.refitting.importance()
@@ -112,7 +114,7 @@ class Analyst:
             estimated_tradeoffs=truth.estimates,
             true_fits=truth.fits,
             importance=ranked,
-            worst_rows=worst_rows(dataset, found, validation.worst) if validation and shown is not None else [],
+            worst_rows=held_out.worst_rows(dataset, found) if held_out and shown is not None else [],
             sampled_rows=_sampled_rows(found),
             timelines=timelines(self.all_rows, found, final.pipeline, Intervals(stored.final.pipeline, review.spread)),
             folds_for_loo=study.splits.method == "loo" and found.used_split_folds,
@@ -139,11 +141,11 @@ class Analyst:
             return None, [grouped_rows(grouped, advised, "the next step's model")]
         return None, []
 
-    def _review(self, outcome: FittedExperiment, redrawn: Redrawn | None) -> Review:
+    def _review(self, outcome: FittedExperiment, held_out: RowErrors | None, redrawn: Redrawn | None) -> Review:
         checked, selection = self.checked, outcome.selection
         variance_share = redrawn.variance / (selection.found.cost or 1) if redrawn else 0
         final, stored = outcome.final, outcome.stored.final
-        review = review_errors(checked, selection, final, stored, outcome.validation, variance_share)
+        review = review_errors(checked, selection, final, stored, held_out, variance_share)
         if checked.spec.calibration:
             return review_standards(checked, outcome.stored, review, checked.spec.calibration.alpha)
         return review
@@ -217,7 +219,8 @@ def _searches(settings: Settings) -> bool:
 
 def _selected(outcome: FittedExperiment, inference: Inference) -> Selected:
     found, description = outcome.selection.found, outcome.stored.final.description
-    trial, validation, test = found.selected, outcome.validation, outcome.test
+    trial, validation = found.selected, outcome.validation
+    test = outcome.test.score if outcome.test else None
     criteria = information_criteria(outcome.stored)
     return Selected(
         model=found.learner.family.name,

@@ -44,4 +44,4 @@ def ladders_for(checked: CheckedSpec) -> Ladders:
 def _typical_error(checked: CheckedSpec, found: Search, final: FinalModel) -> ErrorEstimate | None:
     (test,) = scores_on_test_rows(checked.dataset, found.splits, [final])
     (validation,) = validate(checked.dataset, checked.study, [found])
-    return typical_error(validation.score if validation else None, test, found.grid.negligible)
+    return typical_error(validation.score if validation else None, test.score if test else None, found.grid.negligible)

@@ -8,7 +8,8 @@ from biasreport.diagnosis.findings.outliers import Outliers, find_outliers, outl
 from biasreport.diagnosis.intervals.held_out import LastPeriod
 from biasreport.diagnosis.intervals.spread import learn_spread
 from biasreport.diagnosis.reruns import errors_with_and_without
-from biasreport.diagnosis.scores import Validation, part_of_test_rows
+from biasreport.diagnosis.row_errors import RowErrors
+from biasreport.diagnosis.scores import part_of_test_rows
 from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.learner import FinalModel
 from biasreport.results import Calibration, Finding, Spread
@@ -31,7 +32,7 @@ def review_errors(
     selection: ChosenSearch,
     final: FinalModel,
     stored: FinalModel,
-    validation: Validation | None,
+    held_out: RowErrors | None,
     variance_share: float,
 ) -> Review:
     """Learns the spread of new rows around the `stored` model, and looks for faults in `final`, which was scored.
@@ -43,7 +44,7 @@ def review_errors(
     is_classical = final.description.is_least_squares and is_fixed
     last = _last_period(checked, final) if asked.follows_time and study.splits.validates else None
     spread, shape = learn_spread(study, found, stored, last, is_classical=is_classical, variance_share=variance_share)
-    outliers = find_outliers(found, validation, final.pipeline, final.stored, shape)
+    outliers = find_outliers(found, held_out, final.pipeline, final.stored, shape)
     measure = partial(errors_with_and_without, checked, selection, final)
     can_take_logarithm = study.target.lowest > 0 and asked.target_logs == [False] and not asked.link
     is_weighted = bool(dataset.roles.weights)

@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from biasreport.data.dataset import Dataset
+from biasreport.data.passes import PlacedRows
 from biasreport.diagnosis.statistics import FINDING_LEVEL
 from biasreport.models.intervals import LEVEL
 from biasreport.models.learner import FinalModel
@@ -17,7 +18,7 @@ from biasreport.selection.rule import NOTABLE_GAIN
 from biasreport.validation.block_losses import block_losses
 from biasreport.validation.blocks import block_cost
 from biasreport.validation.paired_test import BlockCost
-from biasreport.validation.scoring import HeldOut, Scores, score_rows
+from biasreport.validation.scoring import HeldOut, ScoredRows, Scores, score_each
 from biasreport.validation.search import Search
 from biasreport.validation.splits import Splits, pool_of
 from biasreport.validation.study import Study
@@ -44,12 +45,13 @@ class Score:
         return float(max(self.standard_error / (self.cost or 1), of_normal_noise))
 
     @classmethod
-    def of(cls, by_row: Scores, model: int, rows: int, related: BlockCost | None) -> "Score":
+    def of(cls, scored: ScoredRows, rows: int, related: BlockCost | None) -> "Score":
         """One model's score on all of some rows. `related` has their groups or runs in time, whose rows err alike."""
-        standard_error, blocks = float(by_row.error[model]), rows
+        by_row = Scores.of(scored.sums, rows)
+        standard_error, blocks = float(by_row.error[0]), rows
         if related:
             standard_error, blocks = max(standard_error, related.standard_error), related.blocks
-        cost, mean_absolute = float(by_row.cost[model]), float(by_row.mean_absolute[model])
+        cost, mean_absolute = float(by_row.cost[0]), float(by_row.mean_absolute[0])
         return cls(cost, standard_error, mean_absolute, rows, blocks, by_row.weight)
 
     @property
@@ -85,21 +87,31 @@ class Validation:
     worst: WorstErrors
 
 
+@dataclass(frozen=True)
+class Tested:
+    """A final model's errors on all the test rows."""
+
+    score: Score
+    sample: PlacedRows
+    errors: np.ndarray  # on the sample, as (1, rows)
+    worst: WorstErrors
+
+
 def validate(dataset: Dataset, study: Study, searches: Sequence[Search]) -> Sequence[Validation | None]:
     """Scores all the selected settings in one pass."""
     splits = study.splits
     if not splits.validates:
         return [None] * len(searches)
     validators = [each.validator for each in searches]
-    losses, by_row, worst = block_losses(dataset, splits, validators, study.features.privacy)
+    losses, scored = block_losses(dataset, splits, validators, study.features.privacy)
     sample, rows = splits.validated.sample, splits.validated.count
     if splits.validated.is_in_memory:
         scores = [_score_in_memory(found) for found in searches]
     else:  # the sample may lack the few large errors that make most of a cost's scatter
         are_related = sample.group is not None or splits.is_timed
         blocks = [BlockCost.of(np.array(each.sums, float), np.array(each.weights)) for each in losses]
-        scores = [Score.of(by_row, n, rows, each if are_related else None) for n, each in enumerate(blocks)]
-    return [Validation(*each) for each in zip(scores, losses, worst, strict=True)]
+        scores = [Score.of(own, rows, each if are_related else None) for own, each in zip(scored, blocks, strict=True)]
+    return [Validation(*each) for each in zip(scores, losses, (own.worst for own in scored), strict=True)]
 
 
 def _score_in_memory(found: Search) -> Score:
@@ -118,18 +130,20 @@ def validator_of_test_rows(test: Part, final: FinalModel) -> HeldOut:
     return HeldOut([final.fitted.applied_to(test)], [test.units])
 
 
-def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[FinalModel]) -> list[Score | None]:
+def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[FinalModel]) -> list[Tested | None]:
     """Scores all the final models in one pass."""
     if not dataset.rows_in(dataset.plan.test):
         return [None] * len(finals)
     test = part_of_test_rows(dataset)
     validators = [validator_of_test_rows(test, each) for each in finals]
-    by_row, rows = score_rows(validators, test), test.sample
-    scores: list[Score | None] = []
-    for n, validator in enumerate(validators):
-        blocks = block_cost(splits, rows, validator.errors(rows, splits.weights(rows))[:, 0])
-        scores.append(Score.of(by_row, n, test.count, blocks if blocks.blocks < len(rows) else None))
-    return scores
+    rows = test.sample
+    tested: list[Tested | None] = []
+    for validator, scored in zip(validators, score_each(validators, test), strict=True):
+        errors = validator.errors(rows, splits.weights(rows))[:, 0]
+        blocks = block_cost(splits, rows, errors)
+        score = Score.of(scored, test.count, blocks if blocks.blocks < len(rows) else None)
+        tested.append(Tested(score, rows, errors, scored.worst))
+    return tested
 
 
 def typical_error(validation: Score | None, test: Score | None, negligible: float) -> ErrorEstimate | None:

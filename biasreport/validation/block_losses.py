@@ -18,9 +18,8 @@ from biasreport.models.pool import Part
 from biasreport.results import Losses
 from biasreport.transforms.privacy import Privacy
 from biasreport.validation.blocks import time_cuts
-from biasreport.validation.scoring import Scores, errors_of_one, row_sums
+from biasreport.validation.scoring import ScoredRows, each_added, errors_of_one
 from biasreport.validation.splits import Splits
-from biasreport.validation.worst import WorstErrors
 
 MOST_BLOCKS = 256
 
@@ -31,13 +30,11 @@ class _Sums:
 
     fingerprint: Fingerprint
     by_block: np.ndarray  # each validator's losses, and then the weights
-    over_rows: np.ndarray  # their `row_sums`
-    worst: list[WorstErrors]
+    scored: list[ScoredRows]  # for each validator
 
     def __add__(self, other: "_Sums") -> "_Sums":
-        by_block, over_rows = self.by_block + other.by_block, self.over_rows + other.over_rows
-        worst = [own + later for own, later in zip(self.worst, other.worst, strict=True)]
-        return _Sums(self.fingerprint + other.fingerprint, by_block, over_rows, worst)
+        scored = each_added(self.scored, other.scored)
+        return _Sums(self.fingerprint + other.fingerprint, self.by_block + other.by_block, scored)
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class Blocking:
 
 def block_losses(
     dataset: Dataset, splits: Splits, validators: Sequence[Validator], privacy: Privacy
-) -> tuple[list[Losses], Scores, list[WorstErrors]]:
+) -> tuple[list[Losses], list[ScoredRows]]:
     """One pass, for validators of one model each. The sums over their rows give the validation cost."""
     blocking = Blocking.of(dataset, splits, privacy)
     task = partial(_block_sums, validators, _fold_shares(splits), blocking, splits.pool.weight_unit)
@@ -78,7 +75,7 @@ def block_losses(
     sums, fingerprint = total.by_block, str(total.fingerprint)
     *by_model, weights = (sums[:, sums[-1] > 0] * (blocking.rows / sums[-1].sum())).tolist()
     losses = [Losses(fingerprint=fingerprint, rows=blocking.rows, sums=each, weights=weights) for each in by_model]
-    return losses, Scores.of(total.over_rows, blocking.rows), total.worst
+    return losses, total.scored
 
 
 def _fold_shares(splits: Splits) -> np.ndarray:
@@ -105,12 +102,11 @@ def _block_sums(
     counted = weight * shares[rows.unit]
     sums = np.zeros((len(validators) + 1, blocking.count))
     sums[-1] = np.bincount(block, weight, blocking.count)
-    over_rows, worst = [], []
+    scored = []
     for n, validator in enumerate(validators):
         errors = errors_of_one(validator, rows, weight)
         losses = row_losses(errors)
         sums[n] = np.bincount(block, losses * counted, blocking.count)
-        over_rows.append(row_sums(errors[:, None], losses[None], weight))
-        worst.append(WorstErrors.among(rows, errors, losses * weight))
+        scored.append(ScoredRows.of(rows, errors, losses, weight))
     fingerprint = Fingerprint.of(mixed(mixed(rows.y) + block.astype(np.uint64)))
-    return _Sums(fingerprint, sums, np.hstack(over_rows), worst)
+    return _Sums(fingerprint, sums, scored)

@@ -13,6 +13,7 @@ from biasreport.models.family import Validator, in_batches
 from biasreport.models.loss import row_losses
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Part
+from biasreport.validation.worst import WorstErrors
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,27 @@ class Scores:
         return cls(cost, error, absolute / weight, float(weight[0]))
 
 
+@dataclass(frozen=True)
+class ScoredRows:
+    """What some rows add to one model's scores, and which of them it predicts worst."""
+
+    sums: np.ndarray  # their `row_sums`
+    worst: WorstErrors
+
+    @classmethod
+    def of(cls, rows: PlacedRows, errors: np.ndarray, losses: np.ndarray, weight: np.ndarray) -> Self:
+        """`errors` are (repeats, rows)."""
+        return cls(row_sums(errors[:, None], losses[None], weight), WorstErrors.among(rows, errors, losses * weight))
+
+    def __add__(self, later: Self) -> Self:
+        return type(self)(self.sums + later.sums, self.worst + later.worst)
+
+
+def each_added(first: list[ScoredRows], later: list[ScoredRows]) -> list[ScoredRows]:
+    """Adds later rows to those of each model."""
+    return [own + more for own, more in zip(first, later, strict=True)]
+
+
 def row_sums(errors: np.ndarray, losses: np.ndarray, w: np.ndarray) -> np.ndarray:
     """Σw, Σw², Σw·loss, Σw²·loss, Σw²·loss² and Σw·|error|, each with an entry for each model."""
     absolute = np.abs(errors).mean(axis=0)
@@ -77,6 +99,11 @@ def score_rows(validators: Sequence[Validator], part: Part) -> Scores:
     """One pass over the part, for all the validators' models."""
     task = partial(_sums, validators, part.units, part.pool.weight_unit)
     return Scores.of(part.pool.run(task, operator.add, "Scoring"), part.count)
+
+
+def score_each(validators: Sequence[Validator], part: Part) -> list[ScoredRows]:
+    """One pass over the part, for validators of one model each."""
+    return part.pool.run(partial(_scored, validators, part.units, part.pool.weight_unit), each_added, "Scoring")
 
 
 def errors_in_batches(validator: Validator, rows: PlacedRows, weight: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -97,3 +124,12 @@ def _sums(validators: Sequence[Validator], units: np.ndarray, weight_unit: float
         batches = errors_in_batches(validator, rows, weight)
         columns.append(sum(row_sums(errors, row_losses(errors), weight[some]) for some, errors in batches))
     return np.hstack(columns)
+
+
+def _scored(
+    validators: Sequence[Validator], units: np.ndarray, weight_unit: float, batch: PlacedRows
+) -> list[ScoredRows]:
+    rows = batch.take(units[batch.unit])
+    weight = rows.weights(weight_unit)
+    all_errors = (errors_of_one(each, rows, weight) for each in validators)
+    return [ScoredRows.of(rows, errors, row_losses(errors), weight) for errors in all_errors]

@@ -1,4 +1,4 @@
-"""The validated rows with the largest losses. A large table's sample would seldom hold them."""
+"""The held-out rows with the largest losses. A large table's sample would seldom hold them."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -30,7 +30,7 @@ class WorstErrors:
         errors, losses = np.hstack([self.errors, later.errors]), np.append(self.losses, later.losses)
         return self.among(self.rows + later.rows, errors, losses)
 
-    def added_to(self, sample: PlacedRows) -> tuple[PlacedRows, np.ndarray]:
-        """The sample followed by those of them that it lacks, and the errors of those."""
+    def added_to(self, sample: PlacedRows, errors: np.ndarray) -> tuple[PlacedRows, np.ndarray]:
+        """A sample and its errors, followed by those of these rows that it lacks."""
         is_new = ~np.isin(self.rows.index, sample.index)
-        return replace(sample, subjects=None) + self.rows.take(is_new), self.errors[:, is_new]
+        return replace(sample, subjects=None) + self.rows.take(is_new), np.hstack([errors, self.errors[:, is_new]])

@@ -73,3 +73,10 @@ def test_a_private_run_refuses_it_by_name_and_leaves_it_out_of_auto():
     results = run(smooth(100), {"model": "auto"}, **private)
     assert "stores training rows" in results.unavailable["gaussian_process"]
     assert "gaussian_process" not in results.best.model.model_dump_json()
+
+
+@pytest.mark.parametrize("typo", [3e4, -1e10])
+def test_one_mistyped_value_leaves_the_other_rows_apart(typo):
+    data, new = smooth(200), smooth(200, seed=1)
+    data["a"][0] = typo
+    assert np.std(predictions(run(data, ALONE, split=WHOLE), new)[0] - new["y"]) < 0.06

@@ -12,7 +12,6 @@ from biasreport.validation.study import Study
 
 FINDINGS: list[Callable[[Dataset, Study], Iterator[Remark]]] = [
     target_leak,
-    extrapolation,
     table.duplicate_rows,
     table.rows_dropped,
     table.levels_pooled,
@@ -23,7 +22,8 @@ FINDINGS: list[Callable[[Dataset, Study], Iterator[Remark]]] = [
 ]
 
 
-def data_findings(dataset: Dataset, study: Study) -> list[Finding]:
+def data_findings(dataset: Dataset, study: Study, all_rows: Study) -> list[Finding]:
     """Runs each finder. A calibration cannot leak, since its reading is meant to give its target away."""
     finders = [find for find in FINDINGS if not (dataset.spec.is_calibration and find is target_leak)]
-    return [remark.as_finding(find.__name__) for find in finders for remark in find(dataset, study)]
+    findings = [remark.as_finding(find.__name__) for find in finders for remark in find(dataset, study)]
+    return findings + [remark.as_finding("extrapolation") for remark in extrapolation(dataset, all_rows)]

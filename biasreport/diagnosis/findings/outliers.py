@@ -11,17 +11,16 @@ from biasreport.data.passes import PlacedRows
 from biasreport.data.rows.exclusions import Line
 from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
-from biasreport.diagnosis.scores import Validation
+from biasreport.diagnosis.row_errors import RowErrors
 from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING
 from biasreport.models.intervals import noise_factors
-from biasreport.models.loss import loss, row_losses
+from biasreport.models.loss import row_losses
 from biasreport.models.pipeline import Pipeline
-from biasreport.results import Model, Number, WorstRow
+from biasreport.results import Model, Number
 from biasreport.selection.variants import RARE_ROWS
 from biasreport.text import counted, listed, number
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
-from biasreport.validation.worst import WorstErrors
 
 COSTLY_SHARE = 0.1  # of the cost, which each outlier must hold
 DECISIVE_SHARE = 0.5  # likewise, for all together to put a good fit in doubt
@@ -29,7 +28,6 @@ FULL_LEVERAGE = 0.99
 ROWS_PER_PARAMETER = 3  # with fewer, many rows have a high leverage, and that is overfitting
 MOST_OUTLIERS = 5
 FEWEST_OTHERS = 4  # degrees of freedom that must be left to judge by
-WORST_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -47,13 +45,13 @@ class Outliers:
 
 
 def find_outliers(
-    found: Search, validation: Validation | None, final: Pipeline, model: Model, shape: NoiseShape | None
+    found: Search, held_out: RowErrors | None, final: Pipeline, model: Model, shape: NoiseShape | None
 ) -> Outliers | None:
     """Rows that are too far off for the others' noise and hold over a tenth of the cost, or that the fit rests on."""
     splits, response = found.splits, final.response
     if response.is_probability:
         return None
-    rows, held_out = _held_out_losses(found, validation.worst) if validation else (splits.pool.sample, None)
+    rows = held_out.rows if held_out else splits.pool.sample
     leverage = None if response.link else final.leverage(rows.x)
     if leverage is None and not splits.validates:
         return None
@@ -62,9 +60,9 @@ def find_outliers(
     fitted = final.predict_as_fitted(rows.x)[0]
     residuals = (response.forward(rows.y) - fitted) * np.sqrt(weight)
     # The shares are of the cost on all rows, not only on the sample.
-    if validation and held_out is not None:
-        losses = held_out * weight
-        shares = held_out * splits.weights(rows) / (validation.score.cost * validation.score.weight)
+    if held_out:
+        losses = row_losses(held_out.errors) * weight
+        shares = row_losses(held_out.errors) * splits.weights(rows) / held_out.total_loss
     else:
         losses = np.where(is_trained, residuals**2, 0)
         shares = losses / losses.sum() * len(rows) / splits.rows
@@ -88,14 +86,6 @@ def find_outliers(
     if not len(named):
         return None
     return Outliers(rows.take(named), cost_share=float(shares[far].sum()), carry_the_fit=bool(len(carrying)))
-
-
-def _held_out_losses(found: Search, worst: WorstErrors) -> tuple[PlacedRows, np.ndarray]:
-    """The pool's sample with the worst rows, and each one's loss. It is 0 for a row that no fold holds out."""
-    rows, worst_errors = worst.added_to(found.splits.pool.sample)
-    losses = np.zeros(len(rows))
-    losses[found.splits.validated.units[rows.unit]] = row_losses(np.hstack([found.errors, worst_errors]))
-    return rows, losses
 
 
 def _too_far(residuals: np.ndarray, variances: np.ndarray, parameters: float, shares: np.ndarray) -> np.ndarray:
@@ -153,18 +143,3 @@ def outlier(
     lines = ", ".join(str(line) if isinstance(line, int) else f'"{line}"' for line in own_lines)
     edit = {"dataset.exclude_lines": [*dataset.spec.dataset.exclude_lines, *own_lines]}
     return Remark(f"{message} Check {them}; only for a mistake, add [{lines}] to `dataset.exclude_lines`.", edit)
-
-
-def worst_rows(dataset: Dataset, found: Search, of_all_rows: WorstErrors) -> list[WorstRow]:
-    """The rows with the largest errors while they were held out."""
-    rows, worst_errors = of_all_rows.added_to(found.splits.validated.sample)
-    errors = np.hstack([found.errors, worst_errors]).mean(axis=0)  # over the repeats, as the table shows them
-    losses = np.nan_to_num(loss(errors) * found.splits.weights(rows))
-    worst = np.argsort(-losses, kind="stable")[:WORST_ROWS]
-    worst = worst[losses[worst] > ONLY_ROUNDING * found.grid.negligible]
-    predicted = (rows.y - errors)[worst]
-    places = dataset.place_of(rows.take(worst)) if len(worst) else []
-    return [
-        WorstRow(place=place, actual=actual, predicted=value)
-        for place, actual, value in zip(places, rows.y[worst], predicted, strict=True)
-    ]

@@ -1,4 +1,4 @@
-"""Validation rows that lie far outside the training range."""
+"""Rows that lie far outside the range of the others."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ DRIFTED_SHARE = 0.25
 
 
 def extrapolation(dataset: Dataset, study: Study) -> Iterator[Remark]:
-    """A validation row stands apart from all the rest, or many lie beyond the training rows."""
+    """A row stands apart from all that the stored model learns from, or many validation rows lie beyond the others."""
     if not study.splits.validates:
         return
     numbers = [each for each in study.features.ranges.values() if not each.feature.levels and each.low < each.high]
@@ -32,14 +32,14 @@ def extrapolation(dataset: Dataset, study: Study) -> Iterator[Remark]:
         skewed = study.features.skewed(far, study.splits.final.sample.x)
         remedy = f"add {listed(skewed)} to `dataset.log`" if skewed else "train on a wider range"
         yield Remark(
-            f"Validation rows lie far outside the training range of {names}. No model knows what happens out there, "
-            f"so a few rows may decide the choice. Check them for mistakes, or {remedy}.",
+            f"Some rows lie far outside the others' range of {names}. No model knows what happens out there, "
+            f"so a few rows may decide the choice or the fit. Check them for mistakes, or {remedy}.",
             {"dataset.log": [*dataset.spec.dataset.log, *skewed]} if skewed else {},
         )
 
 
 def _beyond(study: Study, seen: TrainingRange) -> float:
-    """How far such validation rows lie outside the training range, as a share of it. It is 0 if there are none."""
+    """How far such rows lie outside the others' range, as a share of it. It is 0 if there are none."""
     splits = study.splits
 
     def scaled(values: np.ndarray) -> np.ndarray:
@@ -51,14 +51,14 @@ def _beyond(study: Study, seen: TrainingRange) -> float:
         return 0
     # A sample's own extremes say nothing of the gap to those of all rows.
     apart = max(_apart(values), _apart(-values[::-1])) if splits.pool.is_in_memory else _apart_surely(values)
-    if splits.method != "holdout" and not splits.is_timed:
+    if apart or not (splits.method == "holdout" or splits.is_timed):
         return apart
     fold = splits.folds[-1]
     trained, held = (scaled(part.sample.x[seen.position]) for part in (fold.train, fold.validation))
     if len(trained) < 2 or not len(held):
         return 0
     outside = np.maximum(trained.min() - held, held - trained.max()) / np.ptp(trained)
-    return float(outside.max()) if apart or np.mean(outside > FAR) > DRIFTED_SHARE else 0
+    return float(outside.max()) if np.mean(outside > FAR) > DRIFTED_SHARE else 0
 
 
 def _apart(rising: np.ndarray) -> float:

@@ -11,10 +11,12 @@ from biasreport.models.family import Predictor
 from biasreport.results.families import StoredGaussianProcess
 from biasreport.transforms.encoder import Column
 
+POINTS_FOR_A_MIDDLE = 16
+
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The Euclidean distances between two sets of points, each as (points, coordinates), by one matrix product."""
-    middle = b.mean(axis=0)  # far from the origin, the squares would cancel
+    middle = np.median(b[:: max(len(b) // POINTS_FOR_A_MIDDLE, 1)], axis=0)  # far from it, the squares would cancel
     a, b = a - middle, b - middle
     # |a − b|² = −2a·b + |a|² + |b|²
     left = np.column_stack([-2 * a, np.vecdot(a, a), np.ones(len(a))])

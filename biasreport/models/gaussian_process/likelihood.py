@@ -12,6 +12,7 @@ import scipy
 from biasreport.models.gaussian_process.kernel import RowMetric, distances, matern_and_slope
 from biasreport.transforms.encoder import Column
 
+TAIL_SHARE = 0.01  # of a number's values at each end, which count as the next one does in its spread
 START_NOISE = 0.1  # the noise's variance, over the signal's
 LENGTH_PRIOR, NOISE_PRIOR = 1.5, 5  # standard deviations of the logarithms
 LENGTH_REACH = 6  # how far a length scale's logarithm may move
@@ -38,6 +39,7 @@ def learn_hyperparameters(
     if not y.any():
         return Hyperparameters(first, START_NOISE)
     points, y = first.points(x), y / np.abs(y).max()
+    points -= np.median(points, axis=0)
     start = np.append(np.zeros(len(columns)), np.log(START_NOISE))
     prior = np.append(np.full(len(columns), LENGTH_PRIOR), NOISE_PRIOR)
 
@@ -55,10 +57,14 @@ def learn_hyperparameters(
 
 
 def _spread(column: Column, values: np.ndarray) -> float:
-    """The standard deviation of a number, in any units. Two levels are as far apart as two typical numbers."""
+    """The winsorised standard deviation of a number, in any units. Two levels are as far apart as two typical numbers.
+
+    One mistyped value would set the plain one, and all other rows would then look alike.
+    """
     span = column.high - column.low
     if column.levels or not span:
         return 1
+    values = values.clip(*np.quantile(values, [TAIL_SHARE, 1 - TAIL_SHARE], method="closest_observation"))
     return span * float(np.std((values - column.low) / span)) if np.ptp(values) else span
 
 

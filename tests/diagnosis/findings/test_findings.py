@@ -111,3 +111,14 @@ def test_a_large_error_where_the_noise_is_large_is_no_outlier(split, seed):
     data = {"x": x, "y": 10 * x + rng.normal(0, 0.05 * np.exp(4 * x)), "t": t, "g": t % 12}
     results = run(data, {"degree": 1, "lambda": 0}, dataset={"features": ["x"]}, split=split | {"test": "none"})
     assert codes(results) & {"outlier", "uneven_noise"} == {"uneven_noise"}
+
+
+@pytest.mark.parametrize("column, code", [("y", "outlier"), ("x", "extrapolation")])
+def test_a_typo_among_the_drawn_test_rows_is_found(curve, column, code):
+    """The stored model learns from it. Unshuffled, the test rows are the last."""
+    data = {name: values.copy() for name, values in curve(200).items()}
+    data[column][-3] = 500
+    results = run(data, {"model": "spline"}, split={"shuffle": False, "test": 0.2})
+    assert results.best.learns_from_test_rows
+    assert code in codes(results)
+    assert results.best.worst_rows[0].actual == data["y"][-3]
