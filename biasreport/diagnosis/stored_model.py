@@ -10,7 +10,6 @@ from biasreport.models.learner import FinalModel, Learner
 from biasreport.models.response import FlooredResponse, ProbabilityResponse
 from biasreport.selection.checked_spec import CheckedSpec
 from biasreport.spec.experiment import Settings
-from biasreport.validation.features import with_column_names
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
@@ -52,11 +51,18 @@ class AllRows:
         return stored
 
     def fitted_again(self, study: Study, found: Search) -> StoredModel | None:
-        """Fits the selected setting to any further rows, unless one of them rules it out, as 0 does a logarithm."""
+        """Fits the selected setting to any further rows, unless they pass a limit or its formula is undefined there."""
         if self.study is not study:
             with contextlib.suppress(InputError):
-                for each in [found, *(member for member, _ in found.members)]:
-                    with_column_names(self.dataset, each.learner.settings)
-                learner = self.study.adopted(found.learner)
+                learner = self._with_logarithms_of(study, found).adopted(found.learner)
                 return StoredModel(self.study, learner, learner.finish(found.selected.setting, found.grid))
         return None
+
+    def _with_logarithms_of(self, scored: Study, found: Search) -> Study:
+        """Under a logarithm, a test row's value of 0 or less counts as the lowest that the model was trained on."""
+        features, target = self.study.features, self.study.target
+        searches = [found, *(member for member, _ in found.members)]
+        logs = {name for each in searches for name in each.learner.settings.log if features.ranges[name].low <= 0}
+        raised = {name: replace(features.ranges[name], low=scored.features.ranges[name].low) for name in logs}
+        features = replace(features, ranges=features.ranges | raised)
+        return replace(self.study, features=features, target=replace(target, stand_in=scored.target.lowest))

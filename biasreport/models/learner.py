@@ -16,7 +16,7 @@ from biasreport.models.loss import cost_of, loss
 from biasreport.models.outlook import OutlookRecipe
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Part
-from biasreport.models.response import Response, response_for
+from biasreport.models.response import Response
 from biasreport.results import Model
 from biasreport.spec.experiment import Settings
 from biasreport.text import listed
@@ -85,6 +85,7 @@ class Learner:
     def __init__(
         self,
         settings: Settings,
+        response: Response,
         recipe: Recipe,
         ranges: Mapping[str, TrainingRange],
         final: Part,
@@ -93,7 +94,7 @@ class Learner:
     ) -> None:
         """`make_family` is given the final model's training rows."""
         self.settings, self._recipe, self._ranges, self._final = settings, recipe, ranges, final
-        self.response = response_for(settings.link, is_logged=settings.log_target is True)
+        self.response = response
         # Most steps of a ladder have one recipe, which with thousands of features takes longer than their fits.
         self._encoder, self._lean = final.pool.memo.get((recipe, final), partial(_encoders, recipe, ranges, final))
         self.transform = self._encoder.transform

@@ -127,9 +127,10 @@ class LogResponse(Response):
 
     smearing: tuple[float, ...] = (1.0,)  # for each model, or one for all
     grows_exponentially: bool = False
+    stand_in: float = 0  # for a target that has no logarithm
 
     def forward(self, y: np.ndarray) -> np.ndarray:
-        return np.log(y)
+        return np.log(np.where(y <= 0, self.stand_in, y))
 
     def inverse(self, observations: np.ndarray) -> np.ndarray:
         return np.exp(observations)
@@ -210,8 +211,12 @@ class LinkResponse(Response):
     def accepts(self, y: np.ndarray) -> np.ndarray:
         return (self.bounds[0] <= y) & (y <= self.bounds[1])
 
+    def forward(self, y: np.ndarray) -> np.ndarray:
+        """Only a test row can be out of bounds."""
+        return np.clip(y, *self.bounds)
+
     def working(self, y: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-        return fitted + (y - self.mean(fitted)) / self.variance(fitted)
+        return fitted + (self.forward(y) - self.mean(fitted)) / self.variance(fitted)
 
     def centre(self, fitted: np.ndarray) -> np.ndarray:
         return self.stabilised(self.mean(fitted))
@@ -310,7 +315,7 @@ class LogLink(LinkResponse):
         return self.continuation(step)
 
     def stabilised(self, y: np.ndarray) -> np.ndarray:
-        return 2 * np.sqrt(y)
+        return 2 * np.sqrt(self.forward(y))
 
     def unstabilised(self, values: np.ndarray) -> np.ndarray:
         return np.square(np.maximum(values, 0) / 2)
@@ -347,9 +352,9 @@ class LogLink(LinkResponse):
 LINKS: dict[Link | None, LinkResponse] = {each.link: each for each in (LogitLink(), LogLink())}
 
 
-def response_for(link: Link | None, *, is_logged: bool) -> Response:
+def response_for(link: Link | None, *, is_logged: bool, stand_in: float = 0) -> Response:
     """The response with this link or, without one, that of the target or of its logarithm."""
-    return LINKS.get(link) or (LogResponse() if is_logged else Response())
+    return LINKS.get(link) or (LogResponse(stand_in=stand_in) if is_logged else Response())
 
 
 def response_of(transform: Transform) -> Response:

@@ -16,6 +16,7 @@ from biasreport.models.family import Family, Problem
 from biasreport.models.grid import Setting
 from biasreport.models.learner import Learner
 from biasreport.models.loss import gain_scale
+from biasreport.models.response import response_for
 from biasreport.results.data import NEGLIGIBLE
 from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
@@ -53,6 +54,7 @@ class Target:
     is_count: bool  # it holds whole numbers, none negative and some 0, that are no instrument's readings
     is_yes_no: bool
     gain_scale: float  # below 1 for a rare event, of whose cost a good model removes only a small share
+    stand_in: float = 0  # for a target that has no logarithm, once test rows are trained on
 
     @classmethod
     def of(cls, dataset: Dataset, splits: Splits) -> Self:
@@ -125,7 +127,8 @@ class Study:
             return family(self._problem(training, most_terms))
 
         recipe, outlook = self.features.recipe_for(settings), self.features.outlook_for(settings)
-        return Learner(settings, recipe, self.features.ranges, self.splits.final, make_family, outlook)
+        response = response_for(settings.link, is_logged=settings.log_target is True, stand_in=self.target.stand_in)
+        return Learner(settings, response, recipe, self.features.ranges, self.splits.final, make_family, outlook)
 
     def _problem(self, training: Examples, most_terms: int | None) -> Problem:
         return Problem(

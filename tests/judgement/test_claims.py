@@ -157,3 +157,24 @@ def test_a_finding_is_said_once_with_its_whole_key_and_its_command_cures_it():
 def test_pooled_levels_are_announced():
     grade = ["staff"] * 92 + ["chief"] * 4 + ["deputy"] * 4
     assert "levels_pooled" in codes(run(line_through(100) | {"grade": grade}, LINE, report={"points": False}))
+
+
+@pytest.mark.parametrize(
+    "experiment, column, value",
+    [
+        ({"model": "spline", "log_target": True}, "y", 0),
+        ({"model": "spline", "link": "log"}, "y", -1),
+        ({"model": "spline", "log": ["x"]}, "x", 0),
+        ({"model": "gaussian_process", "log": ["x"], "log_target": True}, "x", -1),
+        ({"model": "blend", "log_target": True}, "y", -1),
+    ],
+)
+def test_a_test_row_that_the_scale_cannot_take_does_not_keep_the_others_out(experiment, column, value):
+    """Only the test rows show the bend beyond 8."""
+    rng = np.random.default_rng(0)
+    x = np.linspace(1, 10, 400)
+    data = {"x": x, "z": rng.uniform(size=400), "y": np.exp(1 + 0.1 * np.maximum(x - 8, 0) + rng.normal(0, 0.01, 400))}
+    data[column][330] = value
+    results = run(data, experiment, split={"shuffle": False, "test": 0.2})
+    assert results.best.learns_from_test_rows and page(results)
+    assert predictions(results, {"x": [9.8], "z": [0.5]})[0] == approx(np.exp(1.18), rel=0.03)

@@ -16,6 +16,7 @@ TAIL_SHARE = 0.01  # of a number's values at each end, which count as the next o
 START_NOISE = 0.1  # the noise's variance, over the signal's
 LENGTH_PRIOR, NOISE_PRIOR = 1.5, 5  # standard deviations of the logarithms
 LENGTH_REACH = 6  # how far a length scale's logarithm may move
+FARTHEST = 1e4  # length scales from the middle: beyond any reach, but near enough for squares to keep their digits
 NOISE_RANGE = (1e-10, 1e3)
 JITTER = 1e-10  # on the diagonal of a kernel matrix, so that it can always be factored
 MOST_ITERATIONS = 20
@@ -39,7 +40,7 @@ def learn_hyperparameters(
     if not y.any():
         return Hyperparameters(first, START_NOISE)
     points, y = first.points(x), y / np.abs(y).max()
-    points -= np.median(points, axis=0)
+    points = np.clip(points - np.median(points, axis=0), -FARTHEST, FARTHEST)
     start = np.append(np.zeros(len(columns)), np.log(START_NOISE))
     prior = np.append(np.full(len(columns), LENGTH_PRIOR), NOISE_PRIOR)
 
