@@ -56,6 +56,7 @@ ASSAYS = {
     "offered weights": Assay(DECADES, lambda x: 1 + 2 * x, lambda x: 0.1 * (x + 2), LINE, "offered"),
     "offered weights, no blank": Assay(DECADES[1:], lambda x: 1 + 2 * x, lambda x: 0.1 * (x + 2), LINE, "offered"),
     "sigmoid": Assay(DECADES, sigmoid, lambda x: 0.02, {"curve": "logistic4"}),
+    "background": Assay(DECADES, lambda x: 0.03 + 3 * x / (200 + x), lambda x: 0.02, {"curve": "saturation"}),
 }
 SHAPES = {
     "line": Assay(DECADES, lambda x: 1 + 2 * x, lambda x: 2),

@@ -1,4 +1,4 @@
-"""Tables in which a few rows matter most: rare events, and one mistyped value. Their truth is known."""
+"""Tables in which a few rows matter most: rare events, one mistyped value, and a weak line. Their truth is known."""
 
 import argparse
 import time
@@ -16,6 +16,8 @@ NEW_ROWS = 300_000
 RARE_EVENTS = [(3_000, -4.5), (25_000, -6), (150_000, -7), (500_000, -8.5)]
 TYPO_ROWS = [20_000, 200_000]
 NOISE = 0.5
+WEAK_LINES = [(40, 0), (15, 1.1), (40, 0.6), (100, 0.3)]  # rows, and the slope in units of the noise
+QUICK_TRIALS = 30
 
 
 def run(x, y):
@@ -59,6 +61,14 @@ def typo(rng, rows, column):
     return np.sqrt(1 + np.mean(misses**2) / NOISE**2), is_told, seconds
 
 
+def weak_line(rng, rows, slope):
+    """Gives whether `auto` keeps the mean, and its RMSE over the noise."""
+    x = rng.normal(size=(1, rows))
+    results, _ = run(x, slope * x[0] + rng.normal(size=rows))
+    misses = np.asarray(results.predict(named(x))["prediction"]) - slope * x[0]
+    return results.best.selected.degree == 0, np.sqrt(1 + np.mean(misses**2))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=5, help="for each line")
@@ -74,3 +84,6 @@ if __name__ == "__main__":
         for rows in TYPO_ROWS:
             ratio, is_told, seconds = np.array([typo(rng, rows, column) for _ in trials]).T
             print_row(f"{rows:,}", column, f"{ratio.max():.2f}", f"{is_told.mean():.0%}", f"{seconds.mean():.1f}")
+    for rows, slope in WEAK_LINES:
+        is_constant, ratio = np.array([weak_line(rng, rows, slope) for _ in range(QUICK_TRIALS)]).T
+        print_row(str(rows), str(slope), f"{is_constant.mean():.0%}", f"{ratio.mean():.2f}")

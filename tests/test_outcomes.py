@@ -307,3 +307,59 @@ def test_the_thresholds_trace_a_curve_whose_area_is_the_auc_however_rare_an_outc
     false_alarms = np.array([cuts.others, *cuts.others_called, 0]) / cuts.others
     assert -np.trapezoid(caught, false_alarms) == approx(results.best.selected.validation_auc, abs=0.02)
     assert len({percent(each) for each in cuts.probabilities}) == len(cuts.probabilities)
+
+
+def test_shares_get_the_errors_of_their_trials_and_intervals_for_a_new_share():
+    trials = RANDOM.integers(50, 200, 300)
+    share = np.random.default_rng(1).binomial(trials, expit(A)) / trials
+    results = run(share, None, {"weights": "n", "features": ["a"]}, {"a": A, "n": trials}, link="logit")
+    design, fitted = np.array([np.ones(300), A]), expit(A)
+    binomial = np.sqrt(np.linalg.inv(design * trials * fitted * (1 - fitted) @ design.T).diagonal())
+    assert [each.standard_error for each in results.best.selected.coefficients] == approx(binomial, rel=0.1)
+    split = results.best.decomposition[0]
+    assert split.variance + split.bias2_plus_noise == approx(results.best.selected.validation_cost, rel=0.1)
+    new, bounds = np.random.default_rng(2).binomial(trials, fitted) / trials, results.predict({"a": A, "n": trials})
+    assert np.mean((bounds["lower"] <= new) & (new <= bounds["upper"])) == approx(0.95, abs=0.03)
+
+
+def test_weights_that_undo_a_sampling_count_in_every_share():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=12_000)
+    event = rng.random(12_000) < expit(-2 + a)
+    kept = event | (np.arange(12_000) % 5 == 0)
+    columns = {"a": a[kept], "w": np.where(event, 1, 5)[kept]}
+    results = run(event[kept], None, {"weights": "w"}, columns)
+    bins, cuts = results.best.classification.reliability, results.best.classification.thresholds
+    assert results.dataset.event_share == approx(event.mean(), abs=0.002)
+    assert cuts.events / (cuts.events + cuts.others) == approx(event.mean(), abs=0.002)
+    given = np.array(bins.predicted)
+    assert (np.abs(bins.observed - given) < 3 * np.sqrt(given * (1 - given) / bins.effective_rows)).all()
+    assert (np.array(bins.effective_rows) < bins.rows).all()
+
+
+@pytest.mark.parametrize("link", ["log", "logit"])
+def test_trees_under_a_link_use_levels_of_twenty_rows(link):
+    rng = np.random.default_rng(0)
+    level = np.arange(2000) % 100
+    effect = rng.normal(0, 1.5, 100)[level]
+    y = rng.poisson(np.exp(effect)) if link == "log" else rng.random(2000) < expit(effect)
+    columns = {"shop": [f"s{n}" for n in level]}
+    results = run(y, columns=columns, model="trees", leaves=32, rounds=70, link=link, features=["shop"])
+    assert np.corrcoef(np.log(results.predict(columns)["prediction"]), effect)[0, 1] > 0.7
+
+
+def test_a_constant_leaves_no_pattern_along_its_own_value():
+    counts = np.array([2, 1, 1, 30, 0, 2, 1, 60, 0, 1, 3, 1])
+    assert "residual_pattern" not in codes(run(counts, None, columns={"a": A[:12], "b": B[:12]}, degree=0, link="log"))
+
+
+def test_auto_predicts_no_negative_amount_where_its_line_would():
+    x = np.linspace(0, 10, 60)
+    amounts = np.maximum(x - 1 + np.random.default_rng(0).normal(0, 1, 60), 0.01)
+    assert (
+        run(amounts, None, columns={"x": x}, model="auto", log_target=False).predict({"x": [0]})["prediction"][0] == 0
+    )
+    assert (
+        run(amounts + 5, None, columns={"x": x}, model="auto", log_target=False).predict({"x": [-9]})["prediction"][0]
+        < 0
+    )

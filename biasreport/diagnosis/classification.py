@@ -32,7 +32,7 @@ class Probabilities:
     y: np.ndarray
     weight: np.ndarray
     predicted: np.ndarray  # (repeats, rows)
-    is_counted: np.ndarray  # those that are a fair share of all rows, even without their weights
+    counted: np.ndarray  # in a fair share of all rows, the weight that the spec gives. It is 0 for the other rows
 
     @classmethod
     def of(cls, validator: Validator, part: Part) -> Self:
@@ -40,7 +40,9 @@ class Probabilities:
         rows = part.stratified
         weight = rows.weights(part.pool.weight_unit)
         errors = errors_of_one(validator, rows, weight)
-        return cls(rows.y, weight, rows.y - errors, np.isin(rows.index, part.gathered.index))
+        counted = np.zeros(len(rows))
+        counted[np.isin(rows.index, part.gathered.index)] = part.gathered.weights(part.pool.weight_unit)
+        return cls(rows.y, weight, rows.y - errors, counted)
 
     @property
     def log_loss(self) -> float:
@@ -88,7 +90,7 @@ class HeldOutProbabilities:
 
     def reliability(self, privacy: Privacy) -> Reliability | None:
         """Sets predicted against observed shares, in bins of the probability. A bin of few rows joins the next."""
-        y, predicted = self._pooled()
+        y, predicted, weight = self._pooled()
         if len(y) < privacy.fewest_rows:
             return None
         edges: list[float] = []
@@ -97,30 +99,36 @@ class HeldOutProbabilities:
             if min(within, np.count_nonzero(predicted >= edge)) >= FEWEST_ROWS_A_BIN:
                 edges.append(edge)
         bin_of = np.searchsorted(edges, predicted, side="right")
-        rows = np.bincount(bin_of)
-        predicted, observed = (np.bincount(bin_of, each) / rows for each in (predicted, y))
-        return Reliability(rows=rows.tolist(), predicted=predicted.tolist(), observed=observed.tolist())
+        total = np.bincount(bin_of, weight)
+        predicted, observed = (np.bincount(bin_of, weight * each) / total for each in (predicted, y))
+        return Reliability(
+            rows=np.bincount(bin_of).tolist(),
+            effective_rows=(total**2 / np.bincount(bin_of, weight**2)).tolist(),
+            predicted=predicted.tolist(),
+            observed=observed.tolist(),
+        )
 
     def thresholds(self) -> Thresholds | None:
-        """Counts the rows that each threshold would call an event, whatever their weights."""
-        y, predicted = self._pooled()
+        """Counts the rows that each threshold would call an event. A row of mean weight counts once."""
+        y, predicted, weight = self._pooled()
         if not len(y):
             return None
-        low = [each for each in TINY_THRESHOLDS if each > LOWEST_THRESHOLD * y.mean()]
-        high = [1 - each for each in TINY_THRESHOLDS if each > LOWEST_THRESHOLD * (1 - y.mean())]
+        events = y * weight / weight.mean()
+        others = (1 - y) * weight / weight.mean()
+        low = [each for each in TINY_THRESHOLDS if each > LOWEST_THRESHOLD * events.mean()]
+        high = [1 - each for each in TINY_THRESHOLDS if each > LOWEST_THRESHOLD * others.mean()]
         probabilities = sorted({*low, *THRESHOLDS, *high})
         is_called = predicted >= np.array(probabilities)[:, None]
         return Thresholds(
             probabilities=probabilities,
-            events_called=is_called[:, y == 1].sum(axis=1).tolist(),
-            others_called=is_called[:, y == 0].sum(axis=1).tolist(),
-            events=int(y.sum()),
-            others=int(len(y) - y.sum()),
+            events_called=[round(events[each].sum()) for each in is_called],
+            others_called=[round(others[each].sum()) for each in is_called],
+            events=round(events.sum()),
+            others=round(others.sum()),
         )
 
-    def _pooled(self) -> tuple[np.ndarray, np.ndarray]:
-        """The outcomes, and the probabilities of the first repeat."""
-        parts = [np.array([own.y, own.predicted[0]])[:, own.is_counted] for own in (self.validation, self.test) if own]
-        both = np.hstack([np.zeros((2, 0)), *parts])
-        y, predicted = both[:, np.isfinite(both[1])]
-        return y, predicted
+    def _pooled(self) -> np.ndarray:
+        """The counted rows' outcomes, probabilities of the first repeat, and weights."""
+        parts = [np.array([own.y, own.predicted[0], own.counted]) for own in (self.validation, self.test) if own]
+        _, predicted, weight = both = np.hstack([np.zeros((3, 0)), *parts])
+        return both[:, np.isfinite(predicted) & (weight > 0)]

@@ -165,6 +165,7 @@ class Analyst:
             last_value_cost=min((each.validation_cost or np.inf for each in self.yardsticks), default=None),
             warnings=warnings,
             has_replicates=bool(self.checked.dataset.replicates),
+            is_auto=outcome.selection.asked.is_auto,
         )
 
     def _next_step(self, selection: ChosenSearch) -> NextStep | None:

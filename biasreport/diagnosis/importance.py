@@ -15,7 +15,8 @@ from biasreport.models.loss import loss
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Original
 from biasreport.results import Importance
-from biasreport.validation.paired_test import Gain, paired_test
+from biasreport.selection.rule import SURE, is_lower
+from biasreport.validation.paired_test import BlockCost, paired_test
 from biasreport.validation.refits import Refit, original_cost, refit_costs, refit_work
 from biasreport.validation.search import Search
 from biasreport.validation.splits import TYPICAL_FOLDS, FoldParts, Splits
@@ -53,17 +54,21 @@ def importance(study: Study, found: Search) -> list[Importance]:
         swapped = _cost_increases(splits, found, rows, list(zip(positions, donors, strict=True)), rng)
     order = np.argsort(-swapped, kind="stable")
     named = [[names[n] for n in members] for members in sets]
-    gains = _lost_by_refits(study, found, [positions[n] for n in order[:REFITTED]])
-    leaders = [
-        Importance(features=named[n], cost_increase=gain.size, se=gain.standard_error, refitted=True)
-        for n, gain in zip(order, gains, strict=False)
-    ]
+    whole, refitted = _with_and_without(study, found, [positions[n] for n in order[:REFITTED]])
+    leaders = [_measured(named[n], whole, without) for n, without in zip(order, refitted, strict=False)]
     leaders.sort(key=lambda each: -np.nan_to_num(each.cost_increase or 0))
     return [*leaders, *(Importance(features=named[n], cost_increase=swapped[n]) for n in order[REFITTED:])]
 
 
-def _lost_by_refits(study: Study, found: Search, left_out: list[list[int]]) -> list[Gain]:
-    """For each set of features, what the model gains on a refit in which they are constant."""
+def _measured(features: list[str], whole: BlockCost, without: BlockCost) -> Importance:
+    gain, is_sure = paired_test(whole, without), is_lower(whole, without, SURE)
+    return Importance(
+        features=features, cost_increase=gain.size, se=gain.standard_error, refitted=True, confirmed=is_sure
+    )
+
+
+def _with_and_without(study: Study, found: Search, left_out: list[list[int]]) -> tuple[BlockCost, list[BlockCost]]:
+    """The model's cost, and for each set of features that of a refit in which they are constant."""
     splits = study.splits
     affordable = max(int(REFITS_WORK / refit_work(found)), 1)
     folds = splits.first_repeat[::-1][: min(affordable, 2 * TYPICAL_FOLDS)]
@@ -73,7 +78,7 @@ def _lost_by_refits(study: Study, found: Search, left_out: list[list[int]]) -> l
         whole = original_cost(found, np.concatenate([each.held for each in runs[0]]))
     else:  # a sample trains a poorer model, so the refits are held against one on the same sample
         (whole,) = refit_costs(study, found, [[_without(splits, *each, []) for each in originals]], "Ranking features")
-    return [paired_test(whole, each) for each in refit_costs(study, found, runs, "Ranking features")]
+    return whole, refit_costs(study, found, runs, "Ranking features")
 
 
 def _without(splits: Splits, fold: FoldParts, original: Original, positions: list[int]) -> Refit:

@@ -47,15 +47,15 @@ def review_errors(
     outliers = find_outliers(found, held_out, final.pipeline, final.stored, shape)
     measure = partial(errors_with_and_without, checked, selection, final)
     can_take_logarithm = study.target.lowest > 0 and asked.target_logs == [False] and not asked.link
-    is_weighted = bool(dataset.roles.weights)
+    response, is_weighted = final.pipeline.response, bool(dataset.roles.weights)
     remarks = {
         "outlier": [outlier(dataset, study, outliers, measure)] if outliers else [],
         "grid_edge": [] if asked.is_auto or asked.tests_degrees else grid_edge(found),
         "residual_pattern": residual_pattern(found, final.pipeline),
-        "uneven_noise": uneven_noise(shape, is_weighted=is_weighted, can_take_logarithm=can_take_logarithm),
+        "uneven_noise": uneven_noise(shape, response, is_weighted=is_weighted, can_take_logarithm=can_take_logarithm),
     }
     findings = [remark.as_finding(code) for code, own in remarks.items() for remark in own]
-    if dataset.replicates and final.pipeline.encoder.is_one_number and not final.pipeline.response.link:
+    if dataset.replicates and final.pipeline.encoder.is_one_number and not response.link:
         findings += lack_of_fit(lack_of_fit_test(Standards.of(found.learner), final), FINDING_LEVEL)
     return Review(spread, outliers, findings)
 

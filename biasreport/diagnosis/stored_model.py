@@ -7,6 +7,7 @@ from typing import Self
 from biasreport.data.dataset import Dataset
 from biasreport.errors import InputError
 from biasreport.models.learner import FinalModel, Learner
+from biasreport.models.loss import loss
 from biasreport.models.response import FlooredResponse, ProbabilityResponse
 from biasreport.selection.checked_spec import CheckedSpec
 from biasreport.spec.experiment import Settings
@@ -42,11 +43,11 @@ class AllRows:
     def bounded(self, stored: StoredModel, asked: Settings) -> StoredModel:
         """Fits the selected setting to these rows, and bounds its predictions.
 
-        The ladder's model never predicts a negative count, and a formula no probability beyond 0 or 1.
+        The ladder's model predicts no negative count or amount, and a formula no probability beyond 0 or 1.
         """
         if self.study.target.is_yes_no and asked.gives_its_own_mean:
             return replace(stored, final=stored.final.bounded_by(ProbabilityResponse()))
-        if self.study.target.is_count and asked.climbs_the_ladder and asked.link is None:
+        if asked.climbs_the_ladder and asked.link is None and (self.study.target.is_count or self._undershoots(stored)):
             return replace(stored, final=stored.final.bounded_by(FlooredResponse()))
         return stored
 
@@ -57,6 +58,13 @@ class AllRows:
                 learner = self._with_logarithms_of(study, found).adopted(found.learner)
                 return StoredModel(self.study, learner, learner.finish(found.selected.setting, found.grid))
         return None
+
+    def _undershoots(self, stored: StoredModel) -> bool:
+        """Whether it predicts less than 0 for some of its own rows, although no target is."""
+        if not self.study.is_never_negative or not stored.final.pipeline.response.is_identity:
+            return False
+        predicted = stored.final.pipeline.predict(self.study.splits.final.sample.x)
+        return bool(loss(predicted.clip(max=0)).max() > self.study.target.negligible)
 
     def _with_logarithms_of(self, scored: Study, found: Search) -> Study:
         """Under a logarithm, a test row's value of 0 or less counts as the lowest that the model was trained on."""

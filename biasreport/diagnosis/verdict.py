@@ -67,6 +67,7 @@ class Case:
     last_value_cost: float | None
     warnings: Collection[str]  # the codes of the findings and doubts that can put a good fit in doubt
     has_replicates: bool
+    is_auto: bool  # with more rows, it may move to another model
 
     @cached_property
     def costs(self) -> tuple[float, float, float]:
@@ -166,13 +167,14 @@ def diagnose(case: Case, doubled: MoreRows | None) -> Diagnosis:
         doubt=doubt,
         last_value_wins=case.last_value_wins,
     )
-    return Diagnosis("unclear" if doubt else case.verdict, _more_data(case, doubled), evidence)
+    verdict = "unclear" if doubt else case.verdict
+    return Diagnosis(verdict, _more_data(case, verdict, doubled), evidence)
 
 
-def _more_data(case: Case, doubled: MoreRows | None) -> MoreData:
+def _more_data(case: Case, verdict: Verdict, doubled: MoreRows | None) -> MoreData:
     if case.found.splits.rows < FEWEST_ROWS:
         return "unclear"
-    if case.verdict == "high_bias":
+    if verdict == "high_bias" and not case.is_auto:
         return "little"
     if doubled is None:
         return "unclear"

@@ -13,6 +13,7 @@ import numpy as np
 from biasreport.models.intervals import Intervals
 from biasreport.models.inverse import Inverse
 from biasreport.models.weighting import CurveWeights, StandardWeights
+from biasreport.results.calibration import BlankOffset
 
 QUANTIFIABLE = 3  # DIN 32645's k: at the quantification limit, the interval reaches a third of the value
 SEARCH_POINTS = 400
@@ -40,6 +41,7 @@ class LimitFinder:
     target: str
     formula: CurveWeights | None  # of the weights, in the feature and the target
     standards: StandardWeights | None
+    offset: BlankOffset
 
     def limits(self, readings: int = 1) -> Limits | None:
         """The limits for the mean of so many readings. None if a blank has no place on the curve, or no known noise."""
@@ -47,7 +49,7 @@ class LimitFinder:
         if intervals.spread is None or inverse.is_flat or not inverse.follows(0):
             return None
         blank = inverse.curve(BLANK)
-        blank_variance = intervals.curve_variance(inverse.as_rows(BLANK), blank)
+        blank_variance = intervals.curve_variance(inverse.as_rows(BLANK), blank) + self.offset.variance
 
         def margin(x: np.ndarray) -> np.ndarray:
             """By more than this, a sample that holds x is misread in one direction with the chance alpha."""
@@ -62,8 +64,10 @@ class LimitFinder:
         critical = margin(BLANK)
         if not np.isfinite(blank + critical).all():
             return None
-        decision = self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= critical)
-        detection = self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= critical + margin(x))
+        # A blank that reads high is too often detected, and with one that reads low a sample is too often missed.
+        high, either = max(self.offset.size, 0), abs(self.offset.size)
+        decision = self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= high + critical)
+        detection = self._lowest(lambda x: np.abs(inverse.curve(x) - blank) >= either + critical + margin(x))
         return Limits(decision, detection, quantification=max(self._lowest(is_quantified), detection))
 
     @cached_property

@@ -17,6 +17,7 @@ from biasreport.spec.experiment import Link
 
 LEAST_VARIANCE = 1e-12  # keeps a working target finite where a mean is all but certain
 FEWEST_EXPECTED = 1  # a count's error shows the size of its noise only where this many are expected
+LEAST_TELLING_VARIANCE = 0.05 * 0.95  # and a share's only from 5% to 95%
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Response:
     scale: ClassVar[str] = ""  # what a sentence calls that scale
     link: ClassVar[Literal["log", "logit"] | None] = None
     ratio_name: ClassVar[str] = ""  # under a link, of the exponential of a coefficient
+    usual_variance: ClassVar[str] = ""  # under a link, what a sentence calls a dispersion of 1
     bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # of a prediction
     is_probability: ClassVar[bool] = False  # its mean tells all of its noise, so an interval bounds the mean
 
@@ -245,7 +247,7 @@ class LinkResponse(Response):
 class LogitLink(LinkResponse):
     """A yes or a no, whose log odds are fitted."""
 
-    scale, link, ratio_name = "log odds", "logit", "odds ratio"
+    scale, link, ratio_name, usual_variance = "log odds", "logit", "odds ratio", "that of one yes or no"
     bounds = (0, 1)
     is_probability = True
 
@@ -279,10 +281,39 @@ class LogitLink(LinkResponse):
 
 
 @dataclass(frozen=True)
+class ShareLink(LogitLink):
+    """A share from 0 to 1, whose log odds are fitted. Unlike a yes or a no, it has noise of a size of its own."""
+
+    is_probability = False
+
+    def stabilised(self, y: np.ndarray) -> np.ndarray:
+        return 2 * np.arcsin(np.sqrt(self.forward(y)))
+
+    def unstabilised(self, values: np.ndarray) -> np.ndarray:
+        return np.sin(np.clip(values, 0, np.pi) / 2) ** 2
+
+    def shows_noise(self, fitted: np.ndarray) -> np.ndarray:
+        return self.variance(fitted) >= LEAST_TELLING_VARIANCE
+
+    def noise_sizes(self, means: np.ndarray) -> np.ndarray:
+        return np.sqrt(means * (1 - means))
+
+    def draw(self, fitted: np.ndarray, variance: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Draws from the beta distribution that has this variance on average."""
+        mean = np.clip(np.nan_to_num(self.mean(fitted)), LEAST_VARIANCE, 1 - LEAST_VARIANCE)
+        dispersion = np.clip(variance / self.variance(fitted).mean(), LEAST_VARIANCE, 1 - LEAST_VARIANCE)
+        precision = 1 / dispersion - 1
+        return rng.beta(mean * precision, (1 - mean) * precision, (draws, len(fitted)))
+
+    def recorded_in(self, transform: Transform) -> Transform:
+        return super().recorded_in(transform).model_copy(update={"is_share": True})
+
+
+@dataclass(frozen=True)
 class LogLink(LinkResponse):
     """A count or another amount that is never negative. The logarithm of its mean is fitted, as by Poisson."""
 
-    scale, link, ratio_name = "logarithm of the mean", "log", "rate ratio"
+    scale, link, ratio_name, usual_variance = "logarithm of the mean", "log", "rate ratio", "Poisson's"
     bounds = (0, np.inf)
 
     ceiling: float = np.inf  # of a prediction
@@ -352,8 +383,10 @@ class LogLink(LinkResponse):
 LINKS: dict[Link | None, LinkResponse] = {each.link: each for each in (LogitLink(), LogLink())}
 
 
-def response_for(link: Link | None, *, is_logged: bool, stand_in: float = 0) -> Response:
+def response_for(link: Link | None, *, is_logged: bool, is_yes_no: bool = True, stand_in: float = 0) -> Response:
     """The response with this link or, without one, that of the target or of its logarithm."""
+    if link == ShareLink.link and not is_yes_no:
+        return ShareLink()
     return LINKS.get(link) or (LogResponse(stand_in=stand_in) if is_logged else Response())
 
 
@@ -363,6 +396,8 @@ def response_of(transform: Transform) -> Response:
         return LogResponse((transform.smearing,), transform.grows_exponentially)
     if transform.gives_probability:
         return ProbabilityResponse()
+    if transform.is_share:
+        return ShareLink()
     if transform.ceiling is not None:
         return LogLink(transform.ceiling)
     return LINKS.get(transform.link) or (FlooredResponse() if transform.stops_at_zero else Response())

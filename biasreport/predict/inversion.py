@@ -206,6 +206,7 @@ class Inversion(ModelTask):
         if self.weights is None:
             return None, np.zeros(len(x), bool)
         weight = readings.weight
+        x = np.maximum(x, min(self._inverse.span[0], 0))  # no reading is less noisy than a blank's
         if self.curve_weights:
             weight = self.curve_weights.at(readings.others | {self._inverse.feature: x, self._target: readings.value})
         is_lacking = np.isnan(weight) & ~np.isnan(x)
@@ -237,9 +238,9 @@ class Inversion(ModelTask):
         calibration = self.experiment.calibration
         if calibration is None or readings == 1:
             return self._limits
-        finder = LimitFinder(
-            self._inverse, self.intervals, calibration.alpha, self._target, self.curve_weights, self._standards
-        )
+        weights = self.curve_weights, self._standards
+        alpha, offset = calibration.alpha, calibration.blank_offset
+        finder = LimitFinder(self._inverse, self.intervals, alpha, self._target, *weights, offset)
         limits = finder.limits(readings)
         return limits._asdict() if limits else self._limits
 

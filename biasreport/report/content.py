@@ -38,7 +38,7 @@ def report_page(results: Results, own_file: str = "report.html") -> Page:
     coefficients, others = coefficient_blocks(results, best), _other_experiments(results)
     sections = [
         *_leading_sections(results, own_file),
-        PageSection("Can you act on it?", probabilities(results.dataset, best), "probabilities", short="Probabilities"),
+        PageSection("Can you act on it?", probabilities(results, best), "probabilities", short="Probabilities"),
         comparison.experiments_section(results),
         comparison.ladder_section(results),
         PageSection(DIAGNOSIS_TITLE, reasons, "diagnosis", words.VERDICTS[best.verdict], "Diagnosis"),
@@ -104,7 +104,7 @@ def _in_full(results: Results, experiment: Experiment) -> list[Block]:
     controls = sliders(results, experiment)
     return [
         *beside(_in_words(results, experiment), lead_pictures(dataset, experiment)),
-        *probabilities(dataset, experiment),
+        *probabilities(results, experiment),
         *calibration.calibration_blocks(results, experiment),
         *diagnosis(results, experiment, has_sliders=bool(controls)),
         *controls,

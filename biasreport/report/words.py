@@ -238,7 +238,7 @@ def typical_error(dataset: DataDescription, experiment: Experiment) -> TypicalEr
 def twice_the_rows(experiment: Experiment) -> str:
     """What more rows are expected to do, if that was measured and does not rest on a cure for bias."""
     more = experiment.more_rows
-    if more is None or (experiment.verdict == "high_bias" and more.is_helpful):
+    if more is None or (experiment.more_data == "little" and more.is_helpful):
         return ""
     gain, least, most = (round(100 * (1 - ratio)) for ratio in (more.ratio, more.upper, more.lower))
     if gain < 1:
@@ -277,7 +277,8 @@ def headline(results: Results) -> str:
         sentence += f" On later rows, expect a typical error of {RMSE.text(best.later.validation_cost)}."
     if best.grouped:
         column = dataset.label(best.grouped.column)
-        sentence += f" Where {column} is new to it, expect {RMSE.text(best.grouped.validation_cost)}."
+        on_new_subjects = RMSE.text(best.grouped.validation_cost)
+        sentence += f" Where {column} is new to it, expect a typical error of {on_new_subjects}."
     if best.evidence and (best.selected.validation_cost or 0) > _share_to_beat(dataset) * best.evidence.mean_cost:
         rivals = "This model does not predict" if _another_beats_the_mean(results) else "No model here predicts"
         return f"{rivals} {target} better than its mean does. {sentence}"

@@ -30,6 +30,13 @@ class Standard(Record):
     weight: Number = None  # of one of its readings, if they have weights
 
 
+class BlankOffset(Record):
+    """How far a blank reads from a curve that is held to the origin, towards the readings of the standards."""
+
+    size: float = 0
+    variance: float = 0
+
+
 class Calibration(Record):
     """The limits are in the feature's units, for one reading, and None where they are undefined."""
 
@@ -38,6 +45,7 @@ class Calibration(Record):
     detection_limit: Number
     quantification_limit: Number
     noise_floor: Number = None  # if the weights leave a blank's noise open: the standard whose noise it was given
+    blank_offset: BlankOffset = BlankOffset()
     r_squared: Number = None  # weighted, and on the scale that was fitted
     lack_of_fit: LackOfFit | None
     standard_count: int

@@ -7,12 +7,13 @@ class Reliability(Record):
     """Held-out rows in bins of like probabilities, and how often the event happened in each."""
 
     rows: list[int]
+    effective_rows: list[float] = []  # Kish's: as many rows of equal weight would give a share as precisely
     predicted: list[float]
     observed: list[float]
 
 
 class Thresholds(Record):
-    """How many held-out rows would be called an event at each of some probabilities."""
+    """How many held-out rows would be called an event at each of some probabilities, counted by their weights."""
 
     probabilities: list[float]
     events_called: list[int]

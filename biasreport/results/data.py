@@ -92,7 +92,7 @@ class DataDescription(Record):
 
     target: str
     event: str | None = None  # of a yes/no target, the value whose probability is predicted
-    event_share: float | None = None  # of the rows
+    event_share: float | None = None  # of the rows, by their weights
     features: list[str]
     rows: RowCounts
     labels: dict[str, str]

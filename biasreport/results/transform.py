@@ -38,6 +38,7 @@ class Transform(Record):
     fills_gaps: bool = False  # otherwise a row with a gap gets no prediction
     smearing: float | None = None  # if the target's logarithm was fitted: what turns exp(prediction) into a mean
     link: Literal["log", "logit"] | None = None
+    is_share: bool = False  # under the logit link, the target is no mere yes or no
     ceiling: float | None = None  # of a prediction under the log link
     stops_at_zero: bool = False  # a count was fitted without a link, and a prediction below 0 counts as 0
     gives_probability: bool = False  # a yes/no target was fitted by a formula, and a prediction stays within 0 and 1

@@ -49,7 +49,8 @@ def _of_the_rows(dataset: DataDescription, experiment: Experiment) -> Iterator[t
 
 def _can_be_drawn(shown: Classification, dataset: DataDescription) -> bool:
     bins, cuts, line = shown.reliability, shown.thresholds, shown.boundary
-    lists: list[list[Sized]] = [[bins.rows, bins.predicted, bins.observed]] if bins else []
+    lists: list[list[Sized]] = []
+    lists += [[bins.rows, bins.effective_rows or bins.rows, bins.predicted, bins.observed]] if bins else []
     lists += [[cuts.probabilities, cuts.events_called, cuts.others_called]] if cuts else []
     lists += [[line.x, line.y]] if line else []
     lists += [[dataset.points.y, *dataset.points.plane]] if dataset.points else []

@@ -29,6 +29,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 LAST_DIGIT = 1e-15  # of the target's mean, in a float
+FEWEST_ROWS_FOR_A_FLOOR = 20
 
 
 @unique
@@ -97,6 +98,11 @@ class Study:
         return Settings().changed(seasons="auto" if self.features.time else None, link=link)
 
     @property
+    def is_never_negative(self) -> bool:
+        """Whether there are enough rows to believe that of the target."""
+        return self.target.lowest >= 0 and self.splits.final.count >= FEWEST_ROWS_FOR_A_FLOOR
+
+    @property
     def plane(self) -> list[TrainingRange]:
         """The features of a yes/no target, if they are just two numbers."""
         varying = self.features.varying
@@ -127,7 +133,10 @@ class Study:
             return family(self._problem(training, most_terms))
 
         recipe, outlook = self.features.recipe_for(settings), self.features.outlook_for(settings)
-        response = response_for(settings.link, is_logged=settings.log_target is True, stand_in=self.target.stand_in)
+        target, is_logged = self.target, settings.log_target is True
+        response = response_for(
+            settings.link, is_logged=is_logged, is_yes_no=target.is_yes_no, stand_in=target.stand_in
+        )
         return Learner(settings, response, recipe, self.features.ranges, self.splits.final, make_family, outlook)
 
     def _problem(self, training: Examples, most_terms: int | None) -> Problem:

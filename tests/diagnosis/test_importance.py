@@ -59,3 +59,13 @@ def test_a_polynomial_loses_every_term_of_the_feature_and_nothing_else(rows, deg
     lost = {each.features[0]: each.cost_increase for each in whole.importance}
     without = run(data, experiment | {"features": ["b", "c"]}, split=split).best
     assert lost["a"] == approx(without.selected.validation_cost - whole.selected.validation_cost, rel=1e-6)
+
+
+def test_a_loss_that_lies_in_a_few_rows_is_still_confirmed():
+    rng = np.random.default_rng(0)
+    a, idle = np.append(rng.exponential(5, 98), [200, 900]), rng.normal(size=100)
+    first, second = run(
+        {"a": a, "idle": idle, "y": a + rng.normal(size=100)}, {"degree": 1, "lambda": 0}
+    ).best.importance
+    assert first.cost_increase < 2 * first.se
+    assert (first.features, first.confirmed, second.confirmed) == (["a"], True, False)

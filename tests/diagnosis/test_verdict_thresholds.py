@@ -31,7 +31,7 @@ def case_of(cost=1, train=None, p=UNCONFIRMED, rows=500, events=None, is_timed=F
         predict=lambda x: np.zeros((1, rows)),
         leverage=lambda x: leverage and np.full(len(x), leverage),
     )
-    known = {"last_value_cost": None, "warnings": (), "has_replicates": False} | known
+    known = {"last_value_cost": None, "warnings": (), "has_replicates": False, "is_auto": False} | known
     return Case(found, final, Floor("line", costing(1)), mean_cost=9, **known)
 
 
@@ -135,6 +135,8 @@ def test_a_curve_that_all_standards_hold_steady(monkeypatch, case, expected):
         ({}, 0.951, 0.919, "unclear"),
         ({}, 0.951, 0.921, "little"),
         ({"cost": 2}, 0.8, 0.7, "little"),
+        ({"cost": 2, "is_auto": True}, 0.8, 0.7, "helps"),
+        ({"cost": 1.5, "rows": 20}, 0.8, 0.7, "helps"),
         ({"rows": 9}, 0.8, 0.7, "unclear"),
         ({"rows": 10}, 0.8, 0.7, "helps"),
     ],

@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibration.py"))
@@ -13,3 +14,15 @@ def test_the_stated_rates_hold(assay):
     rates = list(BENCHMARK["mean_rates"](BENCHMARK["ASSAYS"][assay], calibrations=10).values())
     errors, coverages = rates[:3], rates[3:]
     assert all(0.015 < rate < 0.09 for rate in errors) and all(0.89 < rate < 0.985 for rate in coverages), rates
+
+
+def test_a_curve_through_the_origin_does_not_take_a_background_for_a_sample():
+    rates = BENCHMARK["mean_rates"](BENCHMARK["ASSAYS"]["background"], calibrations=10)
+    assert rates["a blank is detected"] < 0.08 and rates["a mean of 3 blanks is detected"] < 0.08
+
+
+def test_a_reading_below_a_blank_s_is_no_more_precise():
+    results = BENCHMARK["ASSAYS"]["weighted line"].calibrate(np.random.default_rng(0))
+    found = results.invert({"y": [1, -0.9]})
+    at_blank, below = found["upper"] - found["lower"]
+    assert below > 0.95 * at_blank

@@ -5,6 +5,8 @@ import pytest
 from pytest import approx
 from simulation import AUTO, Truth, least_squares, run
 
+import biasreport
+
 
 def chosen(results):
     return next(step.model for step in results.ladder if step.chosen)
@@ -83,3 +85,13 @@ def test_a_step_that_lost_the_first_look_shows_about_its_full_cost():
     in_full = run(table, *map(as_experiment, estimated)).experiments
     for step, experiment in zip(estimated, in_full, strict=True):
         assert step.validation_cost == approx(experiment.selected.validation_cost, rel=0.15)
+
+
+def test_a_clear_slope_on_few_rows_is_seldom_called_a_constant():
+    def is_constant(seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 15))
+        return (
+            biasreport.run({"dataset": {"target": "y"}}, data={"x": x, "y": 1.1 * x + noise}).best.selected.degree == 0
+        )
+
+    assert sum(map(is_constant, range(12))) <= 3

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.calibration.blank import blank_offset
 from biasreport.diagnosis.calibration.findings import limit_out_of_range, with_calibration_findings
 from biasreport.diagnosis.calibration.runs import mixed_runs
 from biasreport.diagnosis.calibration.weights import better_weights
@@ -19,6 +20,7 @@ from biasreport.models.learner import FinalModel
 from biasreport.models.limits import LimitFinder, Limits
 from biasreport.models.weighting import CurveWeights, StandardWeights
 from biasreport.results import Calibration, Standard
+from biasreport.results.calibration import BlankOffset
 from biasreport.selection.checked_spec import CheckedSpec
 from biasreport.transforms.privacy import Privacy
 from biasreport.transforms.rounding import rounded_to, step_for
@@ -33,7 +35,8 @@ def review_standards(checked: CheckedSpec, stored: StoredModel, general: Review,
     """Adds what a lab files. That is the classical figures, with any uneven noise left to the weights."""
     final, standards = stored.final, Standards.of(stored.learner)
     spread = classical_spread(final) or general.spread
-    bench = Bench(checked.dataset, standards, Intervals(final.pipeline, spread), checked.study.features.privacy, alpha)
+    intervals, privacy = Intervals(final.pipeline, spread), checked.study.features.privacy
+    bench = Bench(checked.dataset, standards, intervals, blank_offset(standards, final), privacy, alpha)
     calibration = bench.calibration(final, general.outliers)
     findings = [
         *with_calibration_findings(general.findings, calibration, bench.inverse.feature),
@@ -50,6 +53,7 @@ class Bench:
     dataset: Dataset
     standards: Standards
     intervals: Intervals
+    offset: BlankOffset
     privacy: Privacy
     alpha: float
 
@@ -65,6 +69,7 @@ class Bench:
             detection_limit=_if_reached(limits.detection),
             quantification_limit=_if_reached(limits.quantification),
             noise_floor=self._as_stored(floor) if floor and self.limits else None,
+            blank_offset=self.offset,
             r_squared=self._r_squared(),
             lack_of_fit=lack_of_fit_test(standards, final),
             standard_count=len(standards.values),
@@ -92,7 +97,7 @@ class Bench:
         roles = self.dataset.roles
         derive = {name: each.formula.text for name, each in roles.derived.items()}
         formula = CurveWeights.find(roles.weights, derive, supplied=[self.inverse.feature, roles.target])
-        return LimitFinder(self.inverse, self.intervals, self.alpha, roles.target, formula, self._weights)
+        return LimitFinder(self.inverse, self.intervals, self.alpha, roles.target, formula, self._weights, self.offset)
 
     @cached_property
     def _weights(self) -> StandardWeights | None:

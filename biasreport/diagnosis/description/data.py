@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, cast
 
+import numpy as np
+
 from biasreport.data.columns.formats import Trained
 from biasreport.data.dataset import Dataset
 from biasreport.data.notes import reading_notes
@@ -25,7 +27,7 @@ def describe_data(dataset: Dataset, study: Study, spec: Spec, shown: PlacedRows 
     return DataDescription(
         target=dataset.roles.target,
         event=dataset.survey.event,
-        event_share=counts.kept.events / counts.marks[FREE] if dataset.survey.event else None,
+        event_share=_event_share(dataset, study) if dataset.survey.event else None,
         features=dataset.features,
         rows=RowCounts(
             read=counts.read,
@@ -132,3 +134,10 @@ def _without_machine(path: str) -> str:
     """An absolute path names the user and the machine, so only its last part is kept."""
     windows = PureWindowsPath(path)
     return windows.name if windows.anchor or path.startswith("~") else str(PurePosixPath(path))
+
+
+def _event_share(dataset: Dataset, study: Study) -> float:
+    if not dataset.roles.weights:
+        return dataset.survey.counts.kept.events / dataset.survey.counts.marks[FREE]
+    rows = study.splits.pool.stratified()
+    return float(np.average(rows.y, weights=study.splits.weights(rows)))

@@ -9,6 +9,7 @@ from biasreport.diagnosis.intervals.noise import NoiseShape
 from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING, dependence, evenly_spaced, smooth_shapes
 from biasreport.models.intervals import noise_axes
 from biasreport.models.pipeline import Pipeline
+from biasreport.models.response import Response
 from biasreport.results import Finding, LackOfFit
 from biasreport.text import listed, number
 from biasreport.validation.search import Search
@@ -46,6 +47,8 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[Remark]:
     rows = training.take(evenly_spaced(len(training), PATTERN_ROWS))
     fitted, weight = final.predict(rows.x)[0], found.splits.weights(rows)
     residuals = rows.y - fitted
+    # Otherwise held-out values differ only by their folds, or as the one feature does.
+    fitted_tells_more = bool(np.ptp(fitted)) and len(final.encoder.columns) > 1
     shows_later_drift = found.learner.settings.follows_time
     if not found.learner.family.is_linear_in_targets and found.splits.validates and not shows_later_drift:
         # A model that all but passes through its own rows shows what it misses only on others.
@@ -56,7 +59,7 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[Remark]:
     if not ONLY_ROUNDING * found.grid.negligible < residuals.var() < np.inf:
         return
     along = noise_axes(final, rows.x, fitted)
-    if final.encoder.is_one_number:
+    if not fitted_tells_more:
         del along[None]
     root = np.sqrt(weight)
     centred = (residuals - np.average(residuals, weights=weight)) * root
@@ -72,14 +75,18 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[Remark]:
         )
 
 
-def uneven_noise(shape: NoiseShape | None, *, is_weighted: bool, can_take_logarithm: bool) -> Iterator[Remark]:
+def uneven_noise(
+    shape: NoiseShape | None, response: Response, *, is_weighted: bool, can_take_logarithm: bool
+) -> Iterator[Remark]:
     """The size of the errors changes along the prediction or a feature."""
     if shape is None or shape.p_value >= FINDING_LEVEL:
         return
     curve = shape.curves[0]
     if max(curve.factors) <= NOTABLY_UNEVEN * min(curve.factors):
         return
-    subject = "Even with the weights, errors" if is_weighted else "Errors"
+    scale = "the link" if response.link else f"the {response.scale}"
+    allowed_for = ["the weights"] * is_weighted + [scale] * (not response.is_identity)
+    subject = f"Even with {' and '.join(allowed_for)}, errors" if allowed_for else "Errors"
     times = f"{number(shape.contrast, 2)} times" if np.isfinite(shape.contrast) else "many times"
     remedy = "`dataset.weights`, or `log_target` to true" if can_take_logarithm else "`dataset.weights`"
     yield Remark(

@@ -62,15 +62,18 @@ def _subjects(dataset: Dataset, study: Study, rows: PlacedRows) -> Iterator[tupl
 
 
 def _numbers_subjects(name: str, numbers: dict[str, np.ndarray]) -> bool:
-    """Whether this feature holds repeated whole numbers, each with its one value of another varied feature."""
+    """Whether this feature holds repeated whole numbers, each with its one value of another varied feature.
+
+    One that only rises or falls with it, as its square does, is no such feature.
+    """
     if (numbers[name] % 1).any():
         return False
     _, first_row, subject = np.unique(numbers[name], return_index=True, return_inverse=True)
     if not _are_subjects(subject):
         return False
     others = (x for other, x in numbers.items() if other != name)
-    settled = (x for x in others if np.array_equal(x[first_row][subject], x))
-    return any(len(np.unique(x)) >= FEWEST_SUBJECTS for x in settled)
+    settled = (x[first_row] for x in others if np.array_equal(x[first_row][subject], x))
+    return any(len(np.unique(x)) >= FEWEST_SUBJECTS and np.diff(x).min() < 0 < np.diff(x).max() for x in settled)
 
 
 def _are_subjects(codes: np.ndarray) -> bool:

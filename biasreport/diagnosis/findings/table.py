@@ -90,7 +90,7 @@ def duplicate_rows(dataset: Dataset, study: Study) -> Iterator[Remark]:
 def rare_level(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """Levels have few rows, or none in training. Not those that `min_level_rows` merges, or that are expected to."""
     features = study.features
-    by_feature = {}
+    by_feature, can_merge = {}, True
     for n, trained in dataset.profile.levels.items():
         name = dataset.features[n]
         spellings = dataset.survey.counts.tallies[name].spellings()
@@ -104,12 +104,14 @@ def rare_level(dataset: Dataset, study: Study) -> Iterator[Remark]:
                 for code, rows in rare.items()
             ]
             by_feature[name] = counted(len(rare), "level") if features.privacy.hides_rows else listed(sorted(notes), 3)
+            can_merge &= sum(rows >= RARE_ROWS for rows in trained.values()) > 1  # or nothing of it would be left
     if by_feature:
         named = [f"{name}: {levels}" for name, levels in by_feature.items()]
         if len(named) > MOST_NAMED:
             named[MOST_NAMED:] = [f"and in {counted(len(named) - MOST_NAMED, 'more feature')}"]
+        merge = f"set `dataset.min_level_rows` to {RARE_ROWS} to treat each as its feature's most frequent level"
         yield Remark(
-            f"Some levels have few rows, so their effects are guesses. {'; '.join(named)}. Check their spelling, or "
-            f"set `dataset.min_level_rows` to {RARE_ROWS} to treat each as its feature's most frequent level.",
-            {"dataset.min_level_rows": RARE_ROWS},
+            f"Some levels have few rows, so their effects are guesses. {'; '.join(named)}. "
+            f"Check their spelling, or {merge if can_merge else 'collect more rows of them'}.",
+            {"dataset.min_level_rows": RARE_ROWS} if can_merge else {},
         )

@@ -27,7 +27,6 @@ ROWS_WORTH_OF_NORMALITY = 60  # with this many rows, their own quantiles and Stu
 MOST_ALLOWANCE = 1.5  # times the variance, for the luck of the search
 FEWEST_BLOCKS = 2
 CLEAR_OF_ROUNDING = 1e6  # times a negligible cost: below it, the errors have no shape to learn
-FEWEST_ROWS_FOR_A_FLOOR = 20  # to believe that a target is never negative
 GAP_CELLS = 4e6  # numbers computed for all features' gaps together
 MOST_GAP_ROWS, FEWEST_GAP_ROWS = 200, 20
 MOST_GAP_FEATURES = 200  # that are measured
@@ -84,14 +83,13 @@ def learn_spread(
 
     errors = errors / shape.factors
     variance = float(np.mean(errors**2))
-    is_never_negative = study.target.lowest >= 0 and study.splits.final.count >= FEWEST_ROWS_FOR_A_FLOOR
     spread = _spread(
         final,
         variance=variance * _search_allowance(found),
         **_distribution(errors, held.rows, periods),
         noise_curves=shape.curves,
         widening=widening,
-        lowest=0 if is_never_negative else None,
+        lowest=0 if study.is_never_negative else None,
         leverage=leverage,
     )
     if not (is_judged := response.shows_noise(held.predicted)).all():

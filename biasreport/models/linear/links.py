@@ -11,7 +11,7 @@ from biasreport.models.linear.predictor import LinearPredictor
 from biasreport.models.response import Response
 from biasreport.results.families import StoredLinear
 
-DISPERSION_LEVEL = 0.001  # of significance, for counts to scatter otherwise than Poisson's do
+DISPERSION_LEVEL = 0.001  # of significance, for targets to scatter otherwise than their link says
 
 
 def under_link(final: Final, working: WorkingExamples, response: Response) -> Final:

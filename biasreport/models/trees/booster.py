@@ -35,16 +35,15 @@ PARAMETERS = {
     "deterministic": True,
     "verbose": -1,
 }
-# An outcome or a count tells less than a measurement, so a leaf or a level needs more rows, and a step is bounded.
+# An outcome or a count tells less than a measurement, so a leaf needs more rows, and a step is bounded.
 LINKED_PARAMETERS = {
     "objective": "none",
     "lambda_l2": 10,
     "min_sum_hessian_in_leaf": 3,
     "max_delta_step": 2,
     "max_cat_to_onehot": 12,
-    "cat_smooth": 30,
-    "cat_l2": 100,
 }
+YES_NO_PARAMETERS = {"cat_smooth": 10, "cat_l2": 300}  # an outcome tells least, so levels are drawn far together
 LEARNING_RATE, LEARNING_RATE_IF_SMALL = 0.12, 0.2
 SMALL_TREE = 8  # leaves
 ROUNDS_IN_TURN = 2  # since a change of parameters takes as long as a small tree
@@ -142,7 +141,7 @@ class Booster:
         parameters["min_data_in_leaf"] = max(FEWEST_ROWS_IN_A_LEAF, privacy.fewest_rows)
         self._objective = None
         if isinstance(training.response, LinkResponse):
-            parameters |= LINKED_PARAMETERS
+            parameters |= LINKED_PARAMETERS | (YES_NO_PARAMETERS if training.response.is_probability else {})
             self._objective = _objective(training, training.response, standardiser.target_centre)
         self.used = screened_columns(training)
         x, columns = training.x.copy(), [training.columns[n] for n in self.used]

@@ -131,12 +131,12 @@ def _caption(results: Results, feature: Feature, curve: Curve) -> str:
     values = defined(curve.y) or [0]
     span = max(values) - min(values)
     others = OTHER_FEATURES[results.methods.effects]
-    change = f"moves the prediction by up to {number(span, 3)}" if span else "does not move the prediction"
-    caption = f"{others}, it {change}{' on average' if span and curve.split_by else ''}."
+    change = f"moves the average prediction by up to {number(span, 3)}" if span else "does not move the prediction"
+    caption = f"{others}, it {change}."
     if curve.moves_with:
         caption += f" Moved along with it, as near twins: {listed(map(results.dataset.label, curve.moves_with), 3)}."
     if curve.split_by:
         caption += f" The effect depends on {results.dataset.label(curve.split_by)}."
     if len(feature.levels) > len(curve.x):
-        caption += f" Of its {counted(len(feature.levels), 'level')}, the {len(curve.x)} most frequent are drawn."
+        caption += f" That is among the {len(curve.x)} most frequent of its {counted(len(feature.levels), 'level')}."
     return caption

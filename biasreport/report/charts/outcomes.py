@@ -52,7 +52,7 @@ def reliability(dataset: DataDescription, experiment: Experiment) -> list[Chart]
         return []
     predicted, observed = ([100 * each for each in shares] for shares in (bins.predicted, bins.observed))
     middle = np.array(predicted)
-    reach = NORMAL_REACH * np.sqrt((middle * (100 - middle)).clip(min=0) / bins.rows)
+    reach = NORMAL_REACH * np.sqrt((middle * (100 - middle)).clip(min=0) / (bins.effective_rows or bins.rows))
     low, high = np.clip([middle - reach, middle + reach], 0, 100).tolist()
     top = max(*observed, *high) or 100
     marks = [

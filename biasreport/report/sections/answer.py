@@ -48,9 +48,10 @@ def answer(results: Results, command: Sequence[str] = ()) -> list[Block]:
     if 0 < len(best.selected.coefficients) <= MOST_TERMS_UP_FRONT and (reading := equation.as_reading(results, best)):
         blocks.append(Paragraph(reading))
     blocks += quantities(best)
-    blocks.append(Facts([*outcome_facts(results.dataset, best), *_errors(results), _verdict(best), _more_data(best)]))
+    blocks.append(Facts([*outcome_facts(results, best), *_errors(results), _verdict(best), _more_data(best)]))
     sentences = [
         _parts_of_the_error(results),
+        _horizon(results),
         _against_the_mean(best),
         _caveat(results),
         _rows_used(results),
@@ -148,6 +149,15 @@ def _parts_of_the_error(results: Results) -> str:
         return ""
     validation, test = (RMSE.text(cost) for cost in (selected.validation_cost, selected.test_cost))
     return f"The {words.error_name(results)} is {validation} in validation, and {test} on the test rows."
+
+
+def _horizon(results: Results) -> str:
+    """An error in time order means little without it."""
+    spread = results.best.model.spread
+    if not (spread and spread.widening):
+        return ""
+    unit = "days" if results.dataset.feature(spread.widening.time).kind == "date" else "units of time"
+    return f"Held-out rows were predicted up to {number(spread.widening.reach, 3)} {unit} ahead."
 
 
 def _against_the_mean(experiment: Experiment) -> str:

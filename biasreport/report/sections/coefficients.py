@@ -7,6 +7,7 @@ import numpy as np
 
 from biasreport.models.family import MOST_EQUATION_TERMS
 from biasreport.models.response import response_of
+from biasreport.report import words
 from biasreport.report.charts.coefficients import coefficient_intervals
 from biasreport.report.equation.reading import digits_needed
 from biasreport.report.latex import as_latex
@@ -110,15 +111,25 @@ def _notes(results: Results, experiment: Experiment) -> list[str]:
     elif all(each.standard_error is None for each in selected.coefficients):
         needs = "`lambda: 0`, independent terms and " if selected.penalty is not None else ""
         notes.append(f"Standard errors and p-values need {needs}more rows than terms.")
-    if response_of(model.transform).link:
-        if model.residual_variance not in (None, 1):
-            notes.append(f"The errors allow for a variance of {number(model.residual_variance, 3)} times Poisson's.")
+    if (response := response_of(model.transform)).link:
+        if dispersion := _dispersion(experiment):
+            weighted = ", divided by a row's weight" if words.is_weighted(results) else ""
+            notes.append(f"The errors allow for a variance of {dispersion} times {response.usual_variance}{weighted}.")
     elif model.residual_variance is not None:
         spread = f"The residual standard deviation is {number(model.residual_variance**0.5)}"
         notes.append(f"{spread}, on {round(model.degrees_of_freedom or 0, 1):,.10g} degrees of freedom.")
     if selected.aic is not None:
         notes.append(f"AIC is {_criterion(selected.aic)}, and BIC {_criterion(selected.bic)}.")
     return notes
+
+
+def _dispersion(experiment: Experiment) -> str:
+    """Under a link, the factor on the variance of a row of weight 1, if that was estimated."""
+    model = experiment.model
+    if not response_of(model.transform).link or model.residual_variance is None or model.residual_variance == 1:
+        return ""
+    mean_weight = model.spread.mean_weight if model.spread else None
+    return number(model.residual_variance * (mean_weight or 1), 3)
 
 
 def _criterion(value: Number) -> str:
@@ -209,6 +220,7 @@ def _foot_rows(results: Results, experiments: list[Experiment]) -> list[list[str
             "Scale": response_of(each.model.transform).scale,
             "λ": number(selected.penalty) if selected.penalty else "",
             "Standard errors": selected.standard_errors or "",
+            "Dispersion": _dispersion(each),
             "AIC": _criterion(selected.aic),
             "BIC": _criterion(selected.bic),
             "Validation RMSE": RMSE.text(selected.validation_cost, 4) if each.evidence else "",

@@ -12,8 +12,8 @@ CONVENTIONS = [
     "A cost is half the mean squared error (MSE), without any penalty. RMSE is the root of the MSE, in the target's "
     "units.",
     "A polynomial minimises (Σ error² + λ Σ θ²) / 2m on m training rows. The intercept is not penalised, and for "
-    "ridge, λ is scikit-learn's alpha on the same scaled terms. Whatever a model learns, such as scaling, it learns "
-    "from training rows only.",
+    "ridge, λ is scikit-learn's alpha on the same scaled terms. Under a link, twice the log loss or Poisson's loss "
+    "stands in for error². Whatever a model learns, such as scaling, it learns from training rows only.",
     "Test rows score each selected model once. They choose nothing, but can put a good fit in doubt.",
     "A verdict compares the validation cost with the lowest that the ladder or its own settings reach. "
     "On real data, bias² and noise are estimates: what no model could explain counts as noise.",

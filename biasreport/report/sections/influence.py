@@ -36,7 +36,8 @@ def what_matters(results: Results, experiment: Experiment) -> list[Block]:
 
 def _ranking(results: Results, experiment: Experiment) -> list[Block]:
     dataset, measured = results.dataset, effects.ranked_features(experiment)[:MOST_RANKED_FEATURES]
-    needed = [each for each in measured if _size(each) > BEYOND_NOISE * (each.se or 0) + dataset.negligible_cost]
+    sure = [each for each in measured if each.confirmed or not each.refitted]
+    needed = [each for each in sure if _size(each) > dataset.negligible_cost]
     if not needed:
         which = "these" if len(measured) < len(experiment.importance) else "them"
         cause = f"without any one of {which}, the error is the same within noise. Others may stand in for each"
@@ -78,7 +79,7 @@ def misses(results: Results, experiment: Experiment) -> list[Block]:
         return figures(charts)
     table = TableBlock(["Row", "Error", "Actual", "Predicted"], [_worst_row(row) for row in experiment.worst_rows])
     measure = ", for their weights," if is_weighted(results) else ""
-    worst = Paragraph(f"These rows were predicted worst{measure} in validation.")
+    worst = Paragraph(f"These rows were predicted worst{measure} while they were held out.")
     return [*figures(charts), worst, table]
 
 

@@ -6,7 +6,7 @@ from biasreport.report import words
 from biasreport.report.charts import outcomes
 from biasreport.report.charts.outcomes import percent
 from biasreport.report.page import Block, Fact, Paragraph, Scene, Slider, Sliders, TableBlock, beside
-from biasreport.results import DataDescription, Experiment, Number
+from biasreport.results import DataDescription, Experiment, Number, Results
 from biasreport.results.classification import Reliability, Thresholds
 from biasreport.text import counted, number
 
@@ -14,12 +14,12 @@ USUAL_THRESHOLD = 0.5
 QUOTED_PROBABILITY = 0.3
 
 
-def outcome_facts(dataset: DataDescription, experiment: Experiment) -> list[Fact]:
+def outcome_facts(results: Results, experiment: Experiment) -> list[Fact]:
     """The event, and the scores of its probabilities."""
-    share, selected = dataset.event_share, experiment.selected
+    share, selected = results.dataset.event_share, experiment.selected
     if share is None:
         return []
-    facts = [Fact("The event", str(dataset.event), f"in {percent(share)} of the rows")]
+    facts = [Fact("The event", str(results.dataset.event), f"in {percent(share)} of the rows{_by_weight(results)}")]
     if selected.validation_log_loss is not None:
         guessing = -sum(each * math.log(each) for each in (share, 1 - share) if each)
         detail = f"{_on_test_rows(selected.test_log_loss)}; guessing that share gives {number(guessing, 3)}"
@@ -34,9 +34,13 @@ def _on_test_rows(score: Number) -> str:
     return "in validation" if score is None else f"in validation, and {number(score, 3)} on the test rows"
 
 
-def probabilities(dataset: DataDescription, experiment: Experiment) -> list[Block]:
+def _by_weight(results: Results) -> str:
+    return ", by weight" if words.is_weighted(results) else ""
+
+
+def probabilities(results: Results, experiment: Experiment) -> list[Block]:
     """Whether they come true, and what a threshold makes of them."""
-    shown = experiment.classification
+    dataset, shown, weighted = results.dataset, experiment.classification, _by_weight(results)
     if shown is None or shown.reliability is None or shown.thresholds is None:
         return []
     bins = shown.reliability
@@ -45,9 +49,10 @@ def probabilities(dataset: DataDescription, experiment: Experiment) -> list[Bloc
         for given, came, count in zip(bins.predicted, bins.observed, bins.rows, strict=True)
     ]
     table = TableBlock(["Predicted", f"Were {dataset.event}", "Rows"], rows, words=())
-    opening = beside([Paragraph(_came_true(dataset, bins)), table], outcomes.reliability(dataset, experiment))
+    came_true = Paragraph(f"{_came_true(dataset, bins)}{weighted}.")
+    opening = beside([came_true, table], outcomes.reliability(dataset, experiment))
     cuts = shown.thresholds
-    counts = f"{counted(cuts.events + cuts.others, 'held-out row')}, of which {cuts.events:,} were {dataset.event}"
+    counts = f"{counted(sum(bins.rows), 'held-out row')}, of which {cuts.events:,} were {dataset.event}{weighted}"
     rule = Paragraph(f"To decide, call a row {dataset.event} from some probability up. These are the {counts}.")
     return [*opening, rule, _threshold_slider(cuts, experiment)]
 
@@ -55,7 +60,7 @@ def probabilities(dataset: DataDescription, experiment: Experiment) -> list[Bloc
 def _came_true(dataset: DataDescription, bins: Reliability) -> str:
     n = min(range(len(bins.rows)), key=lambda each: abs(bins.predicted[each] - QUOTED_PROBABILITY))
     given = f"{counted(bins.rows[n], 'held-out row')} that were given about {percent(bins.predicted[n])}"
-    return f"Of the {given}, {percent(bins.observed[n])} were {dataset.event}."
+    return f"Of the {given}, {percent(bins.observed[n])} were {dataset.event}"
 
 
 def _threshold_slider(cuts: Thresholds, experiment: Experiment) -> Sliders:

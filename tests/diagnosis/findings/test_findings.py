@@ -122,3 +122,19 @@ def test_a_typo_among_the_drawn_test_rows_is_found(curve, column, code):
     assert results.best.learns_from_test_rows
     assert code in codes(results)
     assert results.best.worst_rows[0].actual == data["y"][-3]
+
+
+def test_a_number_beside_its_square_names_no_subjects():
+    rng = np.random.default_rng(0)
+    years = np.repeat(np.arange(40.0), 5)
+    data = {"years": years, "y": rng.normal(size=40).repeat(5) + rng.normal(0, 0.1, 200)}
+    assert "grouped_rows" not in codes(run(data | {"square": years**2, "z": rng.random(200)}, {"model": "trees"}))
+    assert "grouped_rows" in codes(
+        run(data | {"age": rng.random(40).repeat(5), "z": rng.random(200)}, {"model": "trees"})
+    )
+
+
+def test_merging_is_not_advised_where_it_would_leave_no_level():
+    results = run({"kind": list("abc") * 6, "y": OTHER[:18]}, {"degree": 1})
+    (finding,) = (each for each in results.findings if each.code == "rare_level")
+    assert not finding.set and "min_level_rows" not in finding.message

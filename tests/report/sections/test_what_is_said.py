@@ -111,7 +111,7 @@ def test_the_headline_gives_the_error_on_new_groups_too():
     results = biasreport.run(spec())
     grouped = results.best.model_copy(update={"grouped": GroupedCost(column="patient", validation_cost=8)})
     assert words.headline(results.model_copy(update={"experiments": [grouped]})).endswith(
-        "Where patient is new to it, expect 4."
+        "Where patient is new to it, expect a typical error of 4."
     )
 
 
