@@ -348,9 +348,9 @@ def test_trees_under_a_link_use_levels_of_twenty_rows(link):
     assert np.corrcoef(np.log(results.predict(columns)["prediction"]), effect)[0, 1] > 0.7
 
 
-def test_a_constant_leaves_no_pattern_along_its_own_value():
-    counts = np.array([2, 1, 1, 30, 0, 2, 1, 60, 0, 1, 3, 1])
-    assert "residual_pattern" not in codes(run(counts, None, columns={"a": A[:12], "b": B[:12]}, degree=0, link="log"))
+def test_equal_probabilities_leave_no_pattern_by_their_rounding():
+    kind = np.where(np.arange(300) % 2, "p", "q")
+    assert "residual_pattern" not in codes(run(np.arange(300) < 25, None, columns={"kind": kind}, degree=0))
 
 
 def test_auto_predicts_no_negative_amount_where_its_line_would():

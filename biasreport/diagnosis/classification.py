@@ -7,6 +7,7 @@ import numpy as np
 
 from biasreport.data.dataset import Dataset
 from biasreport.diagnosis.scores import part_of_test_rows, validator_of_test_rows
+from biasreport.diagnosis.statistics import with_ties_restored
 from biasreport.models.family import Validator
 from biasreport.models.learner import FinalModel
 from biasreport.models.pool import Part
@@ -19,7 +20,6 @@ from biasreport.validation.search import Search
 
 BIN_EDGES = (0.01, 0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
 FEWEST_ROWS_A_BIN = 20
-TIED_DECIMALS = 14  # a probability is worked out from its row's error, which rounds it by its outcome
 THRESHOLDS = (0.01, 0.02, 0.03, *(percent / 100 for percent in range(5, 100, 5)))
 TINY_THRESHOLDS = (1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 1e-2, 2e-2)
 LOWEST_THRESHOLD = 0.1  # of a rare outcome's share, around which most of its probabilities lie
@@ -42,7 +42,7 @@ class Probabilities:
         errors = errors_of_one(validator, rows, weight)
         counted = np.zeros(len(rows))
         counted[np.isin(rows.index, part.gathered.index)] = part.gathered.weights(part.pool.weight_unit)
-        return cls(rows.y, weight, rows.y - errors, counted)
+        return cls(rows.y, weight, with_ties_restored(rows.y - errors, rows.y), counted)
 
     @property
     def log_loss(self) -> float:
@@ -56,7 +56,7 @@ class Probabilities:
         return float(np.mean([self._auc(each) for each in self.predicted]))
 
     def _auc(self, predicted: np.ndarray) -> float:
-        rank = np.unique(predicted.round(TIED_DECIMALS), return_inverse=True)[1]
+        rank = np.unique(predicted, return_inverse=True)[1]
         events, others = (np.bincount(rank, self.weight * each) for each in (self.y, 1 - self.y))
         return events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum())
 

@@ -5,6 +5,8 @@ import math
 import numpy as np
 import scipy
 
+from biasreport.transforms.rounding import rounded_to
+
 FINDING_LEVEL = 0.001  # of significance. A report runs many tests, and each false alarm costs its reader time
 MANY_ROWS = 200  # fewer are tested for half as many shapes
 BLOCKS_PER_SHAPE = 3  # that is tested, so that most of them are left to show the scatter
@@ -15,6 +17,7 @@ MOST_DECIMALS = 10
 SIGNIFICANT_DIGITS = range(3, 10)
 WHOLE = 1e-6  # a number this near to a whole one is whole
 ONLY_ROUNDING = 1e4  # times a negligible cost: squared errors up to this are no real misses
+TIED_ROUNDINGS = 256  # values within about this many rounding errors are equal
 
 
 def evenly_spaced(count: int, most: int) -> slice:
@@ -94,3 +97,9 @@ def rounding_variance(values: np.ndarray) -> float:
         return bool(np.all((np.abs(multiples - multiples.round()) < WHOLE) & (multiples.round() != 0)))
 
     return max((float(np.mean(step**2)) / 12 for step in steps if fits(step)), default=0)
+
+
+def with_ties_restored(predicted: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Predictions that were worked out from errors differ in their last digits, which would rank them by `y`."""
+    largest = np.abs(y).max(where=np.isfinite(y), initial=np.finfo(float).tiny)
+    return rounded_to(predicted, TIED_ROUNDINGS * np.spacing(largest))

@@ -6,7 +6,14 @@ import numpy as np
 
 from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.intervals.noise import NoiseShape
-from biasreport.diagnosis.statistics import FINDING_LEVEL, ONLY_ROUNDING, dependence, evenly_spaced, smooth_shapes
+from biasreport.diagnosis.statistics import (
+    FINDING_LEVEL,
+    ONLY_ROUNDING,
+    dependence,
+    evenly_spaced,
+    smooth_shapes,
+    with_ties_restored,
+)
 from biasreport.models.intervals import noise_axes
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.response import Response
@@ -47,19 +54,17 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[Remark]:
     rows = training.take(evenly_spaced(len(training), PATTERN_ROWS))
     fitted, weight = final.predict(rows.x)[0], found.splits.weights(rows)
     residuals = rows.y - fitted
-    # Otherwise held-out values differ only by their folds, or as the one feature does.
-    fitted_tells_more = bool(np.ptp(fitted)) and len(final.encoder.columns) > 1
     shows_later_drift = found.learner.settings.follows_time
     if not found.learner.family.is_linear_in_targets and found.splits.validates and not shows_later_drift:
         # A model that all but passes through its own rows shows what it misses only on others.
         validated = found.splits.validated.sample
         some = evenly_spaced(len(validated), PATTERN_ROWS)
         rows, residuals = validated.take(some), found.errors[0, some]
-        fitted, weight = rows.y - residuals, found.splits.weights(rows)
+        fitted, weight = with_ties_restored(rows.y - residuals, rows.y), found.splits.weights(rows)
     if not ONLY_ROUNDING * found.grid.negligible < residuals.var() < np.inf:
         return
     along = noise_axes(final, rows.x, fitted)
-    if not fitted_tells_more:
+    if final.encoder.is_one_number:
         del along[None]
     root = np.sqrt(weight)
     centred = (residuals - np.average(residuals, weights=weight)) * root

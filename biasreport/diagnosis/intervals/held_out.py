@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
+from biasreport.diagnosis.statistics import with_ties_restored
 from biasreport.models.pipeline import Pipeline
 from biasreport.models.pool import Part
 from biasreport.validation.search import Search
@@ -63,6 +64,7 @@ def held_out_errors(study: Study, found: Search, final: Pipeline, last: LastPeri
         own_errors = np.hstack([found.errors, last.errors]) if last else found.errors
         predicted = response.as_fitted(rows.y - own_errors)
         errors = y - response.centre(predicted)
+        predicted = with_ties_restored(predicted, y)
     errors = errors * np.sqrt(weight)
     finite = np.isfinite(errors).all(axis=0) & np.isfinite(left)
     if np.count_nonzero(finite) < 2:
