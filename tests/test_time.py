@@ -47,7 +47,8 @@ def walks():
     [
         (dates(10), []),
         (dates(60), ["weekday(t)"]),
-        (dates(450), ["dayofyear(t)", "weekday(t)"]),
+        (dates(450), ["weekday(t)"]),
+        (dates(520), ["dayofyear(t)", "weekday(t)"]),
         (dates(100, "h"), ["hour(t)"]),
         (dates(40, "M"), ["month(t)"]),
         (dates(700)[::7], ["dayofyear(t)"]),
@@ -272,3 +273,40 @@ def test_a_private_model_keeps_no_number_of_a_small_series():
 
 def test_the_equation_to_read_says_until_when_it_holds(walks):
     assert as_reading(walks, walks.best).endswith("for t up to 2020-04-29")
+
+
+def test_a_plain_trend_of_fifteen_months_holds_past_new_year(short_ladder):
+    y = 100 + 0.2 * np.arange(450) + np.random.default_rng(0).normal(0, 4, 450)
+    best = run({"t": dates(450), "y": y}).best
+    assert best.error.rmse < 6 and "residual_pattern" not in [each.code for each in best.findings]
+
+
+def test_months_of_a_row_or_two_get_no_slopes_of_their_own():
+    """Deaths from disease in the British army, April 1854 to December 1855 (Nightingale, 1858)."""
+    deaths = [1, 12, 11, 359, 828, 788, 503, 844, 1725, 2761, 2120, 1205, 477, 508, 802, 382, 483, 189, 128, 178, 91]
+    months = dates(24, "M", "1854-04")
+    assert predicted(run({"t": months[:21], "y": deaths}), t=months[21:])[0].max() < max(deaths)
+
+
+def test_a_count_s_level_falls_as_far_as_its_rows_did():
+    means = np.where(np.arange(200) < 150, 1000, 10)
+    results = run({"t": dates(200), "y": np.random.default_rng(0).poisson(means)}, LINE | {"link": "log", "trend": 0})
+    assert predicted(results, t=dates(201)[-1:])[0] == approx(10, rel=0.2)
+
+
+def test_a_sale_after_closing_time_does_not_widen_every_interval(short_ladder):
+    means = np.where(np.arange(1440) % 24 < 12, 0.003, 15)
+    results = run({"t": dates(1440, "h"), "y": np.random.default_rng(0).poisson(means)}, LINE | {"link": "log"})
+    _, lower, upper, _ = predicted(results, t=dates(1455, "h")[-1:])
+    assert 5 < lower[0] < upper[0] < 28
+
+
+def test_the_page_says_how_far_ahead_it_looked_and_that_fractions_of_years_have_no_seasons():
+    text = str(run({"t": 2000 + np.arange(60) / 12, "y": np.random.default_rng(0).normal(size=60)}, LINE))
+    assert "units of time ahead" in text and "Only dates have seasons" in text
+
+
+def test_months_may_follow_their_years(short_ladder):
+    months = [f"{year} {month}" for year in range(1987, 1992) for month in ("Jan", "Apr", "Jul", "Oct")]
+    results = run({"t": months, "y": np.arange(20.0)}, LINE)
+    assert results.dataset.feature("t").low == np.datetime64("1987-01-01").astype(int)

@@ -18,6 +18,7 @@ from biasreport.diagnosis.curves.truth import simulated_truth
 from biasreport.diagnosis.findings import in_order
 from biasreport.diagnosis.findings.advice import placed_in
 from biasreport.diagnosis.findings.groups import grouped_cost, grouped_rows
+from biasreport.diagnosis.findings.ranges import impossible_target
 from biasreport.diagnosis.inference.coefficients import Inference, infer, tested
 from biasreport.diagnosis.inference.criteria import information_criteria
 from biasreport.diagnosis.refitting import Refitting
@@ -92,7 +93,7 @@ class Analyst:
         ranked = outcome.refitting.importance()
         truth = simulated_truth(self.checked, found, final.pipeline, floor)
         probabilities, shown = HeldOutProbabilities.of(dataset, found, final), self.shown
-        findings = [*stored.final.description.findings, *review.findings]
+        findings = [*stored.final.description.findings, *review.findings, *impossible_target(dataset, found, stored)]
         inference = infer(dataset, stored.final, has_uneven_noise=any(each.code == "uneven_noise" for each in findings))
         experiment = Experiment(
             name=outcome.selection.name,
@@ -119,6 +120,7 @@ class Analyst:
             timelines=timelines(self.all_rows, found, final.pipeline, Intervals(stored.final.pipeline, review.spread)),
             folds_for_loo=study.splits.method == "loo" and found.used_split_folds,
             learns_from_test_rows=stored.study is not study,
+            test_rows_spoil_it=stored.study is study and self.all_rows is not study,
             model=stored.final.stored.model_copy(update={"spread": review.spread}),
             losses=validation.losses if validation else None,
             curves=self._curves(outcome, review, redrawn, ranked),

@@ -148,7 +148,7 @@ def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[Final
 
 def typical_error(validation: Score | None, test: Score | None, negligible: float) -> ErrorEstimate | None:
     """What to expect on new rows, from all the rows that were held out."""
-    pooled = validation.pooled_with(test) if validation and test else validation or test
+    pooled = validation.pooled_with(test) if validation and test and np.isfinite(test.cost) else validation or test
     if pooled is None:
         return None
     lower, upper = pooled.rmse_interval or (None, None)
@@ -158,7 +158,7 @@ def typical_error(validation: Score | None, test: Score | None, negligible: floa
         upper=upper,
         mae=pooled.mean_absolute,
         validation_rows=validation.rows if validation else 0,
-        test_rows=test.rows if test else 0,
+        test_rows=pooled.rows - (validation.rows if validation else 0),
         test_is=_how_the_test_differs(validation, test, negligible) if validation and test else None,
     )
 

@@ -10,9 +10,13 @@ from biasreport.models.learner import FinalModel, Learner
 from biasreport.models.loss import loss
 from biasreport.models.response import FlooredResponse, ProbabilityResponse
 from biasreport.selection.checked_spec import CheckedSpec
+from biasreport.selection.rule import SURE, is_lower
 from biasreport.spec.experiment import Settings
+from biasreport.validation.blocks import block_cost
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
+
+SPOILT = 1.4  # times the validation cost, which is as far as a good fit may lie above the floor
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,25 @@ class AllRows:
         return stored
 
     def fitted_again(self, study: Study, found: Search) -> StoredModel | None:
-        """Fits the selected setting to any further rows, unless they pass a limit or its formula is undefined there."""
+        """Fits the selected setting to any further rows, unless that fails or they spoil it."""
         if self.study is not study:
             with contextlib.suppress(InputError):
                 learner = self._with_logarithms_of(study, found).adopted(found.learner)
-                return StoredModel(self.study, learner, learner.finish(found.selected.setting, found.grid))
+                final = learner.finish(found.selected.setting, found.grid)
+                return None if self._is_spoilt(final, found) else StoredModel(self.study, learner, final)
         return None
+
+    def _is_spoilt(self, final: FinalModel, found: Search) -> bool:
+        """Whether it does far worse on the other rows, which it has seen, than the scored model did without them.
+
+        More rows of the same kind cannot do that, but one mistyped value can. Later rows may well be of another kind.
+        """
+        split, splits = self.dataset.plan.split, found.splits
+        if split.time or not split.shuffle or not splits.validates:
+            return False
+        rows = splits.validated.sample
+        scored, again = found.block_cost, block_cost(splits, rows, rows.y - final.pipeline.predict(rows.x))
+        return again.cost > SPOILT * scored.cost + found.grid.negligible and is_lower(scored, again, SURE)
 
     def _undershoots(self, stored: StoredModel) -> bool:
         """Whether it predicts less than 0 for some of its own rows, although no target is."""

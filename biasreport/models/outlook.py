@@ -105,7 +105,8 @@ class OutlookRecipe:
             return _Series(series, weight * 0.5 ** (age / span / half_life))
 
         residuals = response.working(rows.y, fitted) - fitted
-        levels = response.shortened(recent(self.half_life).means(residuals, self.fewest_rows))
+        latest = recent(self.half_life)
+        levels = response.to_its_end(latest.means(residuals, self.fewest_rows), latest.total_weights)
         slopes = np.zeros_like(levels)
         if self.trend:
             at_last_time = rows.x.copy()
@@ -126,7 +127,7 @@ class _Series:
 
     def means(self, values: np.ndarray, fewest_rows: int) -> np.ndarray:
         """Each series' weighted mean. One of too few rows gets the mean of all."""
-        return self._of_enough_rows(self._sums(values) / self._total_weights, fewest_rows)
+        return self._of_enough_rows(self._sums(values) / self.total_weights, fewest_rows)
 
     def slopes(self, time: np.ndarray, values: np.ndarray, fewest_rows: int) -> np.ndarray:
         """Least squares within each series. A typical series' slope is drawn halfway to that of all."""
@@ -136,7 +137,8 @@ class _Series:
         return self._of_enough_rows((products + typical_products) / (squares + typical_squares), fewest_rows)
 
     @property
-    def _total_weights(self) -> np.ndarray:
+    def total_weights(self) -> np.ndarray:
+        """The weight of each series, and of all."""
         return self._sums(np.ones((1, len(self.weight))))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
@@ -147,6 +149,6 @@ class _Series:
         """Gives a series of too few rows the answer of all. Rows count by their weights, against its heaviest."""
         heaviest = np.zeros(answers.shape[1] - 1)
         np.maximum.at(heaviest, self.of_row, self.weight)
-        rows = self._total_weights / np.append(heaviest, heaviest.max())
+        rows = self.total_weights / np.append(heaviest, heaviest.max())
         answers = np.where(rows >= fewest_rows, answers, np.nan)
         return np.nan_to_num(np.where(np.isnan(answers), answers[:, -1:], answers))

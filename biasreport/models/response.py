@@ -16,6 +16,7 @@ from biasreport.results import Transform
 from biasreport.spec.experiment import Link
 
 LEAST_VARIANCE = 1e-12  # keeps a working target finite where a mean is all but certain
+LEAST_COUNT = 0.5  # stands in for a run of zeros, which would take a mean's logarithm down without end
 FEWEST_EXPECTED = 1  # a count's error shows the size of its noise only where this many are expected
 LEAST_TELLING_VARIANCE = 0.05 * 0.95  # and a share's only from 5% to 95%
 
@@ -56,8 +57,8 @@ class Response:
         """The targets whose least-squares fit, weighted by `variance`, is a step of Newton's method from `fitted`."""
         return self.forward(y)
 
-    def shortened(self, step: np.ndarray) -> np.ndarray:
-        """Cuts one such step back to about where more would end. From a small mean it overshoots exponentially."""
+    def to_its_end(self, step: np.ndarray, information: np.ndarray) -> np.ndarray:
+        """Takes one such step of a constant to about where more would end. `information` is the sum of its weights."""
         return step
 
     def stabilised(self, y: np.ndarray) -> np.ndarray:
@@ -261,7 +262,7 @@ class LogitLink(LinkResponse):
         probability = self.mean(fitted)
         return np.maximum(probability * (1 - probability), LEAST_VARIANCE)
 
-    def shortened(self, step: np.ndarray) -> np.ndarray:
+    def to_its_end(self, step: np.ndarray, information: np.ndarray) -> np.ndarray:
         return np.sign(step) * np.log1p(np.abs(step))
 
     def shows_noise(self, fitted: np.ndarray) -> np.ndarray:
@@ -342,8 +343,10 @@ class LogLink(LinkResponse):
     def variance(self, fitted: np.ndarray) -> np.ndarray:
         return np.maximum(self.mean(fitted), LEAST_VARIANCE)
 
-    def shortened(self, step: np.ndarray) -> np.ndarray:
-        return self.continuation(step)
+    def to_its_end(self, step: np.ndarray, information: np.ndarray) -> np.ndarray:
+        """That is the logarithm of the count over the expected one, which is `information`."""
+        least_ratio = LEAST_COUNT / (information + FEWEST_EXPECTED)
+        return np.log(np.maximum(1 + step, least_ratio))
 
     def stabilised(self, y: np.ndarray) -> np.ndarray:
         return 2 * np.sqrt(self.forward(y))

@@ -60,6 +60,7 @@ class Experiment(Record):
     timelines: list[Timeline] = []  # of the largest series, if the model follows the time
     folds_for_loo: bool = False  # `loo` would have taken too many refits, so five folds were used
     learns_from_test_rows: bool = False  # the stored model was fitted to them too, after they had scored it
+    test_rows_spoil_it: bool = False  # it would have been, but that fit failed or was far worse on the other rows
     model: Model
     losses: Losses | None = None
     curves: list[Curve]  # in order of importance

@@ -25,7 +25,7 @@ def next_step(
         better = ladder.searches[step]
         if beats(better, found, SURE, WORTH_AN_EDIT):
             family = better.learner.family
-            wanted = _with_same_features(family.pinned_to(better.selected.setting), features, spec)
+            wanted = _despite_defaults(family.pinned_to(better.selected.setting), features, spec)
             edit = _edit(own, wanted, spec.defaults, family.idle_keys(better.selected))
             written = {key: value for key, value in edit.items() if value is not None or _is_set(own, key)}
             arguments = set_arguments({f"experiments.{name}.{key}": value for key, value in written.items()})
@@ -33,13 +33,15 @@ def next_step(
     return None
 
 
-def _with_same_features(wanted: Settings, features: FeatureSet, spec: Spec) -> Settings:
-    """Names the features where the edit would change the default ones, or `defaults` names others."""
+def _despite_defaults(wanted: Settings, features: FeatureSet, spec: Spec) -> Settings:
+    """Spells out the keys that `defaults` would fill otherwise, and the features if the edit would change them."""
     brings_many_levels = features.many_levels and not spec.takes_many_levels and wanted.takes_many_levels
     if brings_many_levels or spec.defaults.features:
         wanted = wanted.changed(features=tuple(features.listed_by(wanted)))
     if spec.defaults.min_level_rows and not wanted.min_level_rows:
         wanted = wanted.changed(min_level_rows=features.min_level_rows)
+    if spec.defaults.link and not wanted.link:
+        wanted = wanted.changed(link="identity")
     return wanted
 
 

@@ -23,6 +23,7 @@ CHEAP_CELLS_FOR_A_CHOICE = 300_000  # the same where a step may become the model
 PATTERN_LEVEL = 0.01  # of significance
 MOST_TERMS_FOR_A_REFERENCE = 400  # of a polynomial that cannot become the model
 MOST_SQUARED_TERMS = 35
+ROWS_A_SQUARED_TERM = 4  # with fewer, a month's own slope rests on a row or two, and runs wild by the last time
 LEAVES = 32
 MOST_PROCESS_TERMS = 400  # the numbers and levels among which a Gaussian process measures distances
 
@@ -87,7 +88,8 @@ def _polynomials(climb: Climb) -> list[Settings]:
     if variants.has_stray_levels:  # each would get products of its own, which no fold can check
         base = base.changed(min_level_rows=max(RARE_ROWS, base.min_level_rows or 0))
     if base.follows_time:  # higher powers of the time fit past periods by luck
-        base = base.changed(degree=(1, 2) if variants.terms <= MOST_SQUARED_TERMS else (1,))
+        most_terms = min(MOST_SQUARED_TERMS, climb.study.splits.final.count / ROWS_A_SQUARED_TERM)
+        base = base.changed(degree=(1, 2) if variants.terms <= most_terms else (1,))
     feature_logs = dict.fromkeys([base.log, variants.logs])
     return [each.given_to(base.changed(log=logs)) for each in variants.scales for logs in feature_logs]
 

@@ -177,4 +177,35 @@ def test_a_test_row_that_the_scale_cannot_take_does_not_keep_the_others_out(expe
     data[column][330] = value
     results = run(data, experiment, split={"shuffle": False, "test": 0.2})
     assert results.best.learns_from_test_rows and page(results)
+    if column == "y":
+        assert f"In a test row, y is {value}" in " ".join(each.message for each in results.best.findings)
     assert predictions(results, {"x": [9.8], "z": [0.5]})[0] > np.exp(1.09)  # halfway from the level before
+
+
+def drawn_test_row(data):
+    """A huge target in a test row leaves the validation cost small."""
+    rows = np.arange(len(data["y"]))
+    marked = (data | {"y": np.where(rows == row, 1e6, data["y"])} for row in rows)
+    return next(n for n, each in enumerate(marked) if run(each, LINE, split=None).best.selected.validation_cost < 1e3)
+
+
+@pytest.mark.parametrize("column", ["x", "y"])
+def test_a_typo_among_the_test_rows_is_kept_out_of_the_stored_model(short_ladder, column):
+    data = line_through(250)
+    row, clean = drawn_test_row(data), run(data, LINE, split=None).best
+    data[column][row] = 5000
+    results = run(data, LINE, split=None)
+    assert (results.best.learns_from_test_rows, results.best.test_rows_spoil_it) == (False, True)
+    assert results.best.selected.coefficients[1].value == approx(clean.selected.coefficients[1].value, rel=0.05)
+    (finding,) = (each for each in results.best.findings if each.code == "outlier")
+    assert finding.set == [f"dataset.exclude_lines=[{row + 1}]"] and "some would spoil it" in page(results)
+
+
+def test_a_test_row_that_overflows_leaves_the_typical_error_to_the_others(short_ladder):
+    data = line_through(250)
+    data["y"] = np.exp(data["y"] / 10)
+    data["x"][drawn_test_row(data)] = 1e9
+    best = run(data, LINE | {"log_target": True}, split=None).best
+    assert (
+        best.error.rmse == approx(np.sqrt(2 * best.selected.validation_cost), rel=0.01) and best.verdict != "good_fit"
+    )

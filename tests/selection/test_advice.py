@@ -124,3 +124,7 @@ def test_a_stray_level_is_merged_by_the_advice_and_flagged_without_it(monkeypatc
 
     kept = run(data, {"degree": 3, "lambda": 0}, split=split)
     assert list(kept.predict({"a": [0, 0], "b": [0, 0], "kind": ["stray", "p"]})["extrapolated"]) == [True, False]
+
+
+def test_an_edit_is_not_undone_by_a_link_in_the_defaults():
+    assert len(follow(rows_of(0), LINE, defaults={"link": "log"})) > 1

@@ -35,6 +35,7 @@ _ORDERED_DATES = [
     r"(?i)(?P<year>\d{4})[-/. ]?q(?P<quarter>[1-4])",
     r"(?i)q(?P<quarter>[1-4])[-/. ]+(?P<year>\d{4})",
     r"(?i)(?P<year>\d{4})[-/.](?P<month>\d\d?|[a-z]{3})(?:[-/.](?P<day>\d\d?))?",
+    rf"(?i)(?P<year>\d{{4}}) {_MONTH_NAME}(?: {_DAY})?",
     rf"(?i){_WEEKDAY}{_DAY}[-./ ]*{_MONTH_NAME}[-,/ ]*{_YEAR}",
     rf"(?i){_WEEKDAY}{_MONTH_NAME}[-, ]*{_DAY}[-, ]+{_YEAR}",
     _MONTH_AND_YEAR,

@@ -36,7 +36,8 @@ class CalendarPart:
 
 CALENDAR = (
     CalendarPart("year", "month", "month", "category", (SHORTEST_MONTH, 200), shortest_span=400),
-    CalendarPart("year", "dayofyear", "time of year", "number", (0, SHORTEST_MONTH), shortest_span=400),
+    # Before the usual test share, the rows must span over a year, or the time of year stands in for the trend.
+    CalendarPart("year", "dayofyear", "time of year", "number", (0, SHORTEST_MONTH), shortest_span=500),
     CalendarPart("week", "weekday", "day of the week", "category", (0, 4), shortest_span=20),
     CalendarPart("day", "hour", "hour of the day", "category", (0, 0.75), shortest_span=2.5),
 )

@@ -66,6 +66,8 @@ def residual_pattern(found: Search, final: Pipeline) -> Iterator[Remark]:
     along = noise_axes(final, rows.x, fitted)
     if final.encoder.is_one_number:
         del along[None]
+    if outlook := final.outlook:  # each series' recent level and slope make up for those
+        along = {name: x for name, x in along.items() if name not in (None, outlook.time, *outlook.series)}
     root = np.sqrt(weight)
     centred = (residuals - np.average(residuals, weights=weight)) * root
     block = np.arange(len(rows)) if rows.group is None else np.unique(rows.group, return_inverse=True)[1]

@@ -76,7 +76,8 @@ def find_outliers(
         variances = np.where(is_trained, 1 - leverage * weight, 1 + leverage * weight)
         parameters = splits.final.count - (model.degrees_of_freedom or 0)
         if splits.final.count >= ROWS_PER_PARAMETER * parameters:
-            is_passed_through = is_trained & (variances < 1 - FULL_LEVERAGE)
+            is_test_row = splits.pool.counts[rows.unit] == 0  # whose leverage in a refit is 1 − 1 / its variance
+            is_passed_through = np.where(is_test_row, 1 / variances, variances) < 1 - FULL_LEVERAGE
             carrying = np.flatnonzero(is_passed_through & ~_has_rare_level(final, rows))
     if np.mean(residuals**2) > ONLY_ROUNDING * found.grid.negligible or not response.is_identity:
         factors = noise_factors(shape.curves if shape else [], final, rows.x, fitted)

@@ -6,8 +6,11 @@ import numpy as np
 
 from biasreport.data.dataset import Dataset
 from biasreport.diagnosis.findings.advice import Remark
+from biasreport.diagnosis.stored_model import StoredModel
+from biasreport.results import Finding
 from biasreport.text import listed, number
 from biasreport.transforms.recipe import TrainingRange
+from biasreport.validation.search import Search
 from biasreport.validation.study import Study
 
 FAR = 0.1  # of the training range
@@ -36,6 +39,20 @@ def extrapolation(dataset: Dataset, study: Study) -> Iterator[Remark]:
             f"so a few rows may decide the choice or the fit. Check them for mistakes, or {remedy}.",
             {"dataset.log": [*dataset.spec.dataset.log, *skewed]} if skewed else {},
         )
+
+
+def impossible_target(dataset: Dataset, found: Search, stored: StoredModel) -> Iterator[Finding]:
+    """The stored model has learned from a test row whose target its logarithm or link cannot take."""
+    if not stored.study.splits.final.units[dataset.plan.test].any():
+        return
+    ends, response = np.array(dataset.target_span(dataset.plan.test)), found.learner.response
+    for value in np.unique(ends[~response.accepts(ends)]):
+        counted_as = float(response.inverse(stored.learner.response.forward(value)))
+        message = (
+            f"In a test row, {dataset.roles.target} is {number(value)}, which the model's scale rules out. "
+            f"The stored model counts it as {number(counted_as)}. Check it for a mistake."
+        )
+        yield Finding(code="extrapolation", message=message)
 
 
 def _beyond(study: Study, seen: TrainingRange) -> float:

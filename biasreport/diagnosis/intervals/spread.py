@@ -26,6 +26,7 @@ SCORES = (-2.576, -2.326, -1.96, -1.645, -1.282, -0.674, 0, 0.674, 1.282, 1.645,
 ROWS_WORTH_OF_NORMALITY = 60  # with this many rows, their own quantiles and Student's t count alike
 MOST_ALLOWANCE = 1.5  # times the variance, for the luck of the search
 FEWEST_BLOCKS = 2
+FEWEST_TELLING_ROWS = 30  # that show the size of their noise, for the others to be left out of its variance
 CLEAR_OF_ROUNDING = 1e6  # times a negligible cost: below it, the errors have no shape to learn
 GAP_CELLS = 4e6  # numbers computed for all features' gaps together
 MOST_GAP_ROWS, FEWEST_GAP_ROWS = 200, 20
@@ -82,29 +83,35 @@ def learn_spread(
         return classical_spread(final), shape
 
     errors = errors / shape.factors
-    variance = float(np.mean(errors**2))
+    is_judged = response.shows_noise(held.predicted)
+    # One event where next to none was expected is many times the size of its noise.
+    is_telling = is_judged | (np.count_nonzero(is_judged) < FEWEST_TELLING_ROWS)
+    variance = float(np.mean(errors[:, is_telling] ** 2))
+    if periods:  # the errors' own quantiles would only show which way these few periods drifted
+        distribution = {
+            "degrees_of_freedom": periods.degrees_of_freedom(held.rows.take(is_telling), errors[0, is_telling])
+        }
+    else:
+        distribution = _distribution(errors / (np.sqrt(variance) or 1))
     spread = _spread(
         final,
         variance=variance * _search_allowance(found),
-        **_distribution(errors, held.rows, periods),
+        **distribution,
         noise_curves=shape.curves,
         widening=widening,
         lowest=0 if study.is_never_negative else None,
         leverage=leverage,
     )
-    if not (is_judged := response.shows_noise(held.predicted)).all():
+    if not is_judged.all():
         judged = held.take(is_judged)
         shape = _noise_shape(study, found, final.pipeline, judged, judged.errors[0], level)
     return (spread if np.isfinite(variance) else None), shape
 
 
-def _distribution(errors: np.ndarray, rows: PlacedRows, periods: Periods | None) -> dict[str, Any]:
+def _distribution(standardised: np.ndarray) -> dict[str, Any]:
     """The fields of a `Spread` that give the shape of these errors, which are (repeats, rows)."""
-    if periods:  # the errors' own quantiles would only show which way these few periods drifted
-        return {"degrees_of_freedom": periods.degrees_of_freedom(rows, errors[0])}
-    deviation = np.sqrt(np.mean(errors**2)) or 1
-    quantiles = _quantiles(errors.ravel() / deviation, len(rows))
-    return {"degrees_of_freedom": len(rows) - 1, "scores": list(SCORES), "quantiles": quantiles}
+    rows = standardised.shape[1]
+    return {"degrees_of_freedom": rows - 1, "scores": list(SCORES), "quantiles": _quantiles(standardised.ravel(), rows)}
 
 
 def _noise_shape(

@@ -19,6 +19,7 @@ from biasreport.results import DataDescription, Experiment, Results
 from biasreport.text import from_to, number
 
 MOST_TERMS_UP_FRONT = 5
+YEARS = (1500, 2200)
 VERDICT_MEANINGS = {
     "good_fit": "near the best of all the models tried",
     "high_bias": "underfits: too rigid for the shape",
@@ -74,7 +75,7 @@ def failed_checks(results: Results, label: str = "Check failed") -> list[Block]:
 
 def disagreement(experiment: Experiment) -> list[Block]:
     """A notice, if the test rows and the validation rows disagree beyond chance."""
-    if experiment.error is None or experiment.error.test_is is None:
+    if experiment.error is None or experiment.error.test_is is None or experiment.selected.test_cost is None:
         return []
     selected = experiment.selected
     test, validation = (RMSE.text(cost) for cost in (selected.test_cost, selected.validation_cost))
@@ -135,11 +136,24 @@ def _rows_used(results: Results) -> str:
     if results.dataset.keeps_related_together:
         notes.append("Rows with equal features are related, so they stayed on one side of every split.")
     time, inputs = results.spec["split"].get("time"), results.best.model.transform.inputs
-    if time and time not in [each.name for each in inputs]:
+    is_by_choice = results.dataset.time and results.best.selected.degree == 0
+    if time and time not in [each.name for each in inputs] and not is_by_choice:
         notes.append(f"This model does not use {time}. `seasons: auto` gives it a trend, seasons and a recent level.")
+    if _has_fractional_times(results):
+        notes.append(f"Only dates have seasons. If {time} holds fractions of years, write it as dates.")
     if results.best.learns_from_test_rows:
         notes.append("Once the test rows had scored the model, it was fitted to them too.")
+    if results.best.test_rows_spoil_it:
+        notes.append("The model was not fitted to the test rows, since some would spoil it. Check them for mistakes.")
     return " ".join(notes)
+
+
+def _has_fractional_times(results: Results) -> bool:
+    dataset = results.dataset
+    if not dataset.time or (time := dataset.feature(dataset.time)).kind == "date":
+        return False
+    is_fractional = any(each % 1 for line in results.best.timelines for each in line.times)
+    return is_fractional and YEARS[0] <= time.low and time.high <= YEARS[1]
 
 
 def _parts_of_the_error(results: Results) -> str:

@@ -239,7 +239,8 @@ def _note_on_limits(results: Results, experiment: Experiment, calibration: Calib
         return f"There are no limits of detection, since {why}."
     note = f"Limits of {known} for one reading, at α = {calibration.alpha:g}. For a line they follow DIN 32645."
     if calibration.noise_floor:
-        note += f" A blank is taken to be as noisy as the lowest standard, {number(calibration.noise_floor)}."
+        which = f", {number(calibration.noise_floor)}" if calibration.standards else ""  # or else it is rounded
+        note += f" A blank is taken to be as noisy as the lowest standard{which}."
     if calibration.has_negative_standards:
         note += " They count from 0, although some standards lie below it."
     return note

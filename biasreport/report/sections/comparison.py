@@ -63,7 +63,7 @@ def _ladder_answer(results: Results) -> str:
         f"{words.capitalised(words.step_name(leader.model))}: a validation {measure.name} of "
         f"{measure.text(leader.validation_cost)}, {share} below this model's {measure.text(own_cost)} {basis}"
     )
-    if results.best.next_step or leader.is_yardstick:
+    if results.best.next_step or (leader.is_yardstick and own > SMALL_GAIN * lowest):
         return f"Yes. {gain}."
     if results.has_leak:
         return f"Perhaps, but only by making more of the leak. {gain}."
