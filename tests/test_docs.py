@@ -10,6 +10,7 @@ import pytest
 import yaml
 from workbench import SPECS
 
+from biasreport import run
 from biasreport.cli import biasreport, run_command
 from biasreport.diagnosis.findings import CODES
 from biasreport.spec.schema import Spec
@@ -79,3 +80,8 @@ def test_every_dask_process_in_the_manual_stays_on_loopback():
     assert commands and all(
         "--host 127.0.0.1" in line and "--dashboard-address 127.0.0.1:" in line for line in commands
     )
+
+
+def test_the_tutorial_s_baseline_is_a_quadratic():
+    spec = {"dataset": {"path": str(SPECS / "data" / "rents.csv"), "target": "rent"}}
+    assert run(spec).best.selected.degree == 2

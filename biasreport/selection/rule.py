@@ -16,7 +16,7 @@ FAR_LOWER = 0.25  # of the cost
 
 # The paired test's levels of significance.
 UNTESTED = 1
-LIKELY = 0.12  # needed to give up the mean, or a line in several features
+LIKELY = 0.12  # needed to give up the mean, or a polynomial in several features
 SURE = 0.02  # needed to give up a plain curve, to drop a step after a first look, and to tell the user of a gain
 
 
@@ -57,11 +57,11 @@ def blend_unless_tied(simplest_first: Sequence[Search]) -> Search:
 
 
 def _level_to_give_up(found: Search) -> float:
-    """A curve or a line has an equation that people read. Any other model gives way to a lower cost, untested."""
-    degree = found.selected.setting.get("degree", np.inf)
-    if degree and found.learner.training.encoder.is_one_number:
+    """A curve or a polynomial has an equation that people read. Any other model gives way to a lower cost, untested."""
+    degree = found.selected.setting.get("degree")
+    if degree != 0 and found.learner.training.encoder.is_one_number:
         return SURE
-    return LIKELY if degree <= 1 else UNTESTED
+    return UNTESTED if degree is None else LIKELY
 
 
 def simplest_tied(simplest_first: Sequence[Search]) -> Search:
