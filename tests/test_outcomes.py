@@ -363,3 +363,13 @@ def test_auto_predicts_no_negative_amount_where_its_line_would():
         run(amounts + 5, None, columns={"x": x}, model="auto", log_target=False).predict({"x": [-9]})["prediction"][0]
         < 0
     )
+
+
+def test_test_rows_without_an_event_keep_their_probabilities():
+    results = run(EVENT & (np.arange(300) < 240), {"shuffle": False, "test": 0.2})
+    assert results.best.selected.test_log_loss < 1 and sum(results.best.classification.reliability.rows) == 300
+
+
+def test_light_events_are_not_rounded_out_of_the_roc_curve():
+    cuts = run(EVENT, None, {"weights": "w"}, {"a": A, "w": np.where(EVENT, 1, 1000)}).best.classification.thresholds
+    assert 0 < cuts.events < 1 and len(set(cuts.events_called)) > 3

@@ -288,10 +288,11 @@ def test_months_of_a_row_or_two_get_no_slopes_of_their_own():
     assert predicted(run({"t": months[:21], "y": deaths}), t=months[21:])[0].max() < max(deaths)
 
 
-def test_a_count_s_level_falls_as_far_as_its_rows_did():
-    means = np.where(np.arange(200) < 150, 1000, 10)
-    results = run({"t": dates(200), "y": np.random.default_rng(0).poisson(means)}, LINE | {"link": "log", "trend": 0})
-    assert predicted(results, t=dates(201)[-1:])[0] == approx(10, rel=0.2)
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_a_count_s_level_falls_as_far_as_its_rows_did(unit):
+    y = unit * np.random.default_rng(0).poisson(np.where(np.arange(200) < 150, 1000, 10))
+    results = run({"t": dates(200), "y": y}, LINE | {"link": "log", "trend": 0})
+    assert predicted(results, t=dates(201)[-1:])[0] == approx(10 * unit, rel=0.2)
 
 
 def test_a_sale_after_closing_time_does_not_widen_every_interval(short_ladder):

@@ -50,7 +50,7 @@ def analyse(checked: CheckedSpec, origin: Provenance) -> Results:
     spec, dataset, study, all_rows = checked.spec, checked.dataset, checked.study, AllRows.of(checked)
     ladder = ladders.of() if study.splits.validates else None
     baselines = yardsticks(dataset, study)
-    findings = data_findings(dataset, study, all_rows.study)
+    findings = data_findings(dataset, all_rows.study)
     shown = shown_rows(dataset) if spec.report.points else None
     analyst = Analyst(checked, all_rows.study, ladder, baselines, findings, shown)
 

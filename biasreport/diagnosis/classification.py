@@ -121,10 +121,10 @@ class HeldOutProbabilities:
         is_called = predicted >= np.array(probabilities)[:, None]
         return Thresholds(
             probabilities=probabilities,
-            events_called=[round(events[each].sum()) for each in is_called],
-            others_called=[round(others[each].sum()) for each in is_called],
-            events=round(events.sum()),
-            others=round(others.sum()),
+            events_called=[(events * each).sum() for each in is_called],
+            others_called=[(others * each).sum() for each in is_called],
+            events=events.sum(),
+            others=others.sum(),
         )
 
     def _pooled(self) -> np.ndarray:

@@ -181,7 +181,7 @@ class Analyst:
         self, outcome: FittedExperiment, review: Review, redrawn: Redrawn | None, ranked: list[Importance]
     ) -> list[Curve]:
         """The fit itself if there is one number to draw it along, and else the effects of the features."""
-        study, final = self.all_rows, outcome.stored.final.pipeline
+        study, final = outcome.stored.study, outcome.stored.final.pipeline
         refits = redrawn.refits if redrawn else None
         if only := study.features.only_number:
             drawn, intervals = as_drawn(only, review.calibration), Intervals(final, review.spread)
@@ -202,7 +202,7 @@ class Analyst:
     def _grid_curves(self, outcome: FittedExperiment, floor: Floor | None, review: Review) -> GridCurves | None:
         """What the sliders move: the curve along one feature, or the boundary in the plane of two."""
         found, stored = outcome.selection.found, outcome.stored
-        if only := self.all_rows.features.only_number:
+        if only := stored.study.features.only_number:
             return grid_curves(found, stored, as_drawn(only, review.calibration), floor, self._slider_curves)
         plane = Plane.of(self.all_rows)
         slid = plane and slider_predictions(found, stored, floor, self._slider_curves, plane.x)

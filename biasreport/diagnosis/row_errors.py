@@ -32,7 +32,7 @@ class RowErrors:
         errors[:, splits.validated.units[sample.unit]] = found.errors
         rows, errors = validation.worst.added_to(sample, errors)
         score = validation.score
-        if test and dataset.plan.draws_test_rows:
+        if test and dataset.plan.draws_test_rows and np.isfinite(test.score.cost):
             test_rows, test_errors = test.worst.added_to(test.sample, test.errors)
             rows += test_rows
             errors = np.hstack([errors, test_errors.repeat(len(errors), axis=0)])

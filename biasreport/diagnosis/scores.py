@@ -16,7 +16,7 @@ from biasreport.models.pool import Part
 from biasreport.results import ErrorEstimate, Losses, rmse
 from biasreport.selection.rule import NOTABLE_GAIN
 from biasreport.validation.block_losses import block_losses
-from biasreport.validation.blocks import block_cost
+from biasreport.validation.blocks import block_cost, shared_part
 from biasreport.validation.paired_test import BlockCost
 from biasreport.validation.scoring import HeldOut, ScoredRows, Scores, score_each
 from biasreport.validation.search import Search
@@ -37,22 +37,24 @@ class Score:
     rows: int
     blocks: int  # of rows, which are independent of each other
     weight: float  # of all the rows
+    shared: float = 1  # the part of the cost that a block's rows have in common
 
     @property
     def relative_error(self) -> float:
         """The standard error over the cost. On few blocks it is at least what normal noise would give."""
-        of_normal_noise = np.sqrt(2 / self.blocks) if self.blocks < FEW_BLOCKS else 0
+        inverse_count = self.shared / self.blocks + (1 - self.shared) / self.rows  # of independent errors
+        of_normal_noise = np.sqrt(2 * inverse_count) if self.blocks < FEW_BLOCKS else 0
         return float(max(self.standard_error / (self.cost or 1), of_normal_noise))
 
     @classmethod
-    def of(cls, scored: ScoredRows, rows: int, related: BlockCost | None) -> "Score":
+    def of(cls, scored: ScoredRows, rows: int, related: BlockCost | None, shared: float) -> "Score":
         """One model's score on all of some rows. `related` has their groups or runs in time, whose rows err alike."""
         by_row = Scores.of(scored.sums, rows)
         standard_error, blocks = float(by_row.error[0]), rows
         if related:
             standard_error, blocks = max(standard_error, related.standard_error), related.blocks
         cost, mean_absolute = float(by_row.cost[0]), float(by_row.mean_absolute[0])
-        return cls(cost, standard_error, mean_absolute, rows, blocks, by_row.weight)
+        return cls(cost, standard_error, mean_absolute, rows, blocks, by_row.weight, shared)
 
     @property
     def rmse_interval(self) -> tuple[float, float] | None:
@@ -63,7 +65,9 @@ class Score:
         return float(np.sqrt(2 * self.cost / reach)), float(np.sqrt(2 * self.cost * reach))
 
     def pooled_with(self, other: "Score") -> "Score":
-        """Gives the score on both sets of rows together."""
+        """Gives the score on both sets of rows together, or its own if the other rows give none."""
+        if not np.isfinite(other.cost):
+            return self
         shares = np.array([self.weight, other.weight]) / (self.weight + other.weight)
         costs, blocks = np.array([self.cost, other.cost]), np.array([self.blocks, other.blocks])
         within = np.nan_to_num([self.standard_error, other.standard_error]) ** 2
@@ -75,6 +79,7 @@ class Score:
             rows=self.rows + other.rows,
             blocks=self.blocks + other.blocks,
             weight=self.weight + other.weight,
+            shared=max(self.shared, other.shared),
         )
 
 
@@ -104,20 +109,20 @@ def validate(dataset: Dataset, study: Study, searches: Sequence[Search]) -> Sequ
         return [None] * len(searches)
     validators = [each.validator for each in searches]
     losses, scored = block_losses(dataset, splits, validators, study.features.privacy)
-    sample, rows = splits.validated.sample, splits.validated.count
-    if splits.validated.is_in_memory:
-        scores = [_score_in_memory(found) for found in searches]
-    else:  # the sample may lack the few large errors that make most of a cost's scatter
-        are_related = sample.group is not None or splits.is_timed
-        blocks = [BlockCost.of(np.array(each.sums, float), np.array(each.weights)) for each in losses]
-        scores = [Score.of(own, rows, each if are_related else None) for own, each in zip(scored, blocks, strict=True)]
-    return [Validation(*each) for each in zip(scores, losses, (own.worst for own in scored), strict=True)]
+    each_search = zip(searches, losses, scored, strict=True)
+    return [Validation(_validation_score(found, sums, own), sums, own.worst) for found, sums, own in each_search]
 
 
-def _score_in_memory(found: Search) -> Score:
-    weight, blocks = found.splits.weights(found.splits.validated.sample), found.block_cost
+def _validation_score(found: Search, losses: Losses, scored: ScoredRows) -> Score:
+    splits, validated = found.splits, found.splits.validated
+    shared = shared_part(splits, validated.sample, found.errors)
+    if not validated.is_in_memory:  # the sample may lack the few large errors that make most of a cost's scatter
+        are_related = validated.sample.group is not None or splits.is_timed
+        blocks = BlockCost.of(np.array(losses.sums, float), np.array(losses.weights))
+        return Score.of(scored, validated.count, blocks if are_related else None, shared)
+    weight, blocks = splits.weights(validated.sample), found.block_cost
     mean_absolute = float(np.average(np.abs(found.errors).mean(axis=0), weights=weight))
-    return Score(blocks.cost, blocks.standard_error, mean_absolute, len(weight), blocks.blocks, float(weight.sum()))
+    return Score(blocks.cost, blocks.standard_error, mean_absolute, len(weight), blocks.blocks, weight.sum(), shared)
 
 
 def part_of_test_rows(dataset: Dataset) -> Part:
@@ -141,14 +146,15 @@ def scores_on_test_rows(dataset: Dataset, splits: Splits, finals: Sequence[Final
     for validator, scored in zip(validators, score_each(validators, test), strict=True):
         errors = validator.errors(rows, splits.weights(rows))[:, 0]
         blocks = block_cost(splits, rows, errors)
-        score = Score.of(scored, test.count, blocks if blocks.blocks < len(rows) else None)
+        related = blocks if blocks.blocks < len(rows) else None
+        score = Score.of(scored, test.count, related, shared_part(splits, rows, errors))
         tested.append(Tested(score, rows, errors, scored.worst))
     return tested
 
 
 def typical_error(validation: Score | None, test: Score | None, negligible: float) -> ErrorEstimate | None:
     """What to expect on new rows, from all the rows that were held out."""
-    pooled = validation.pooled_with(test) if validation and test and np.isfinite(test.cost) else validation or test
+    pooled = validation.pooled_with(test) if validation and test else validation or test
     if pooled is None:
         return None
     lower, upper = pooled.rmse_interval or (None, None)

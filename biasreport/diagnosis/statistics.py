@@ -101,5 +101,6 @@ def rounding_variance(values: np.ndarray) -> float:
 
 def with_ties_restored(predicted: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Predictions that were worked out from errors differ in their last digits, which would rank them by `y`."""
-    largest = np.abs(y).max(where=np.isfinite(y), initial=np.finfo(float).tiny)
+    sizes = np.abs(y if y.any() else predicted)
+    largest = sizes.max(where=np.isfinite(sizes), initial=np.finfo(float).tiny)
     return rounded_to(predicted, TIED_ROUNDINGS * np.spacing(largest))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from biasreport.data.dataset import Dataset
+from biasreport.diagnosis.verdict import GOOD
 from biasreport.errors import InputError
 from biasreport.models.learner import FinalModel, Learner
 from biasreport.models.loss import loss
@@ -15,8 +16,6 @@ from biasreport.spec.experiment import Settings
 from biasreport.validation.blocks import block_cost
 from biasreport.validation.search import Search
 from biasreport.validation.study import Study
-
-SPOILT = 1.4  # times the validation cost, which is as far as a good fit may lie above the floor
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,10 @@ class AllRows:
         """Fits the selected setting to any further rows, unless that fails or they spoil it."""
         if self.study is not study:
             with contextlib.suppress(InputError):
-                learner = self._with_logarithms_of(study, found).adopted(found.learner)
+                all_rows = self._with_logarithms_of(study, found)
+                learner = all_rows.adopted(found.learner)
                 final = learner.finish(found.selected.setting, found.grid)
-                return None if self._is_spoilt(final, found) else StoredModel(self.study, learner, final)
+                return None if self._is_spoilt(final, found) else StoredModel(all_rows, learner, final)
         return None
 
     def _is_spoilt(self, final: FinalModel, found: Search) -> bool:
@@ -74,11 +74,12 @@ class AllRows:
             return False
         rows = splits.validated.sample
         scored, again = found.block_cost, block_cost(splits, rows, rows.y - final.pipeline.predict(rows.x))
-        return again.cost > SPOILT * scored.cost + found.grid.negligible and is_lower(scored, again, SURE)
+        return again.cost > GOOD * scored.cost + found.grid.negligible and is_lower(scored, again, SURE)
 
     def _undershoots(self, stored: StoredModel) -> bool:
         """Whether it predicts less than 0 for some of its own rows, although no target is."""
-        if not self.study.is_never_negative or not stored.final.pipeline.response.is_identity:
+        is_an_amount = self.study.is_never_negative and not self.dataset.spec.is_calibration
+        if not is_an_amount or not stored.final.pipeline.response.is_identity:
             return False
         predicted = stored.final.pipeline.predict(self.study.splits.final.sample.x)
         return bool(loss(predicted.clip(max=0)).max() > self.study.target.negligible)

@@ -106,7 +106,8 @@ class OutlookRecipe:
 
         residuals = response.working(rows.y, fitted) - fitted
         latest = recent(self.half_life)
-        levels = response.to_its_end(latest.means(residuals, self.fewest_rows), latest.total_weights)
+        information = latest.total_weights / rows.y.min(where=rows.y > 0, initial=np.inf)
+        levels = response.to_its_end(latest.means(residuals, self.fewest_rows), information)
         slopes = np.zeros_like(levels)
         if self.trend:
             at_last_time = rows.x.copy()

@@ -58,7 +58,10 @@ class Response:
         return self.forward(y)
 
     def to_its_end(self, step: np.ndarray, information: np.ndarray) -> np.ndarray:
-        """Takes one such step of a constant to about where more would end. `information` is the sum of its weights."""
+        """Takes one such step of a constant to about where more would end.
+
+        `information` is the sum of its weights, in units of the smallest target above 0.
+        """
         return step
 
     def stabilised(self, y: np.ndarray) -> np.ndarray:
@@ -130,10 +133,10 @@ class LogResponse(Response):
 
     smearing: tuple[float, ...] = (1.0,)  # for each model, or one for all
     grows_exponentially: bool = False
-    stand_in: float = 0  # for a target that has no logarithm
+    stand_in: float | None = None  # for a target that has no logarithm
 
     def forward(self, y: np.ndarray) -> np.ndarray:
-        return np.log(np.where(y <= 0, self.stand_in, y))
+        return np.log(y if self.stand_in is None else np.where(y <= 0, self.stand_in, y))
 
     def inverse(self, observations: np.ndarray) -> np.ndarray:
         return np.exp(observations)
@@ -386,11 +389,9 @@ class LogLink(LinkResponse):
 LINKS: dict[Link | None, LinkResponse] = {each.link: each for each in (LogitLink(), LogLink())}
 
 
-def response_for(link: Link | None, *, is_logged: bool, is_yes_no: bool = True, stand_in: float = 0) -> Response:
+def response_for(link: Link | None, *, is_logged: bool) -> Response:
     """The response with this link or, without one, that of the target or of its logarithm."""
-    if link == ShareLink.link and not is_yes_no:
-        return ShareLink()
-    return LINKS.get(link) or (LogResponse(stand_in=stand_in) if is_logged else Response())
+    return LINKS.get(link) or (LogResponse() if is_logged else Response())
 
 
 def response_of(transform: Transform) -> Response:

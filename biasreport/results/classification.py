@@ -16,10 +16,10 @@ class Thresholds(Record):
     """How many held-out rows would be called an event at each of some probabilities, counted by their weights."""
 
     probabilities: list[float]
-    events_called: list[int]
-    others_called: list[int]
-    events: int  # in all
-    others: int
+    events_called: list[float]
+    others_called: list[float]
+    events: float  # in all
+    others: float
 
 
 class Boundary(Record):

@@ -119,7 +119,7 @@ class Importance(Record):
     cost_increase: Number
     refitted: bool = False  # it was measured by fitting again without them, and not estimated by swapping values
     se: Number = None  # the standard error of a refit's increase
-    confirmed: bool = False  # the paired test is sure of that increase
+    confirmed: bool | None = None  # whether the paired test is sure of that increase
 
 
 class NestedTest(Record):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from biasreport.data.passes import PlacedRows
-from biasreport.models.loss import row_losses
+from biasreport.models.loss import loss, row_losses
 from biasreport.validation.paired_test import BlockCost
 from biasreport.validation.splits import Splits
 
@@ -23,6 +23,14 @@ def block_cost(splits: Splits, rows: PlacedRows, errors: np.ndarray) -> BlockCos
     """The cost of these rows' errors, which are given as (repeats, rows). A row may be there more than once."""
     block, weight = blocks_of(splits, rows), splits.weights(rows)
     return BlockCost.of(np.bincount(block, weight * row_losses(errors)), np.bincount(block, weight))
+
+
+def shared_part(splits: Splits, rows: PlacedRows, errors: np.ndarray) -> float:
+    """The share of the errors' cost that lies in their blocks' means. It is 1 for blocks of single rows."""
+    block, weight = blocks_of(splits, rows), splits.weights(rows)
+    means = np.bincount(block, weight * errors.mean(axis=0)) / np.bincount(block, weight)
+    total = row_losses(errors) @ weight
+    return float(loss(means[block]) @ weight / total) if 0 < total < np.inf else 1
 
 
 def time_cuts(times: np.ndarray, rows: int, most: int = MOST_RUNS) -> np.ndarray:

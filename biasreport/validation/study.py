@@ -16,7 +16,7 @@ from biasreport.models.family import Family, Problem
 from biasreport.models.grid import Setting
 from biasreport.models.learner import Learner
 from biasreport.models.loss import gain_scale
-from biasreport.models.response import response_for
+from biasreport.models.response import LINKS, LogResponse, Response, ShareLink
 from biasreport.results.data import NEGLIGIBLE
 from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
@@ -55,7 +55,7 @@ class Target:
     is_count: bool  # it holds whole numbers, none negative and some 0, that are no instrument's readings
     is_yes_no: bool
     gain_scale: float  # below 1 for a rare event, of whose cost a good model removes only a small share
-    stand_in: float = 0  # for a target that has no logarithm, once test rows are trained on
+    stand_in: float | None = None  # for a target that has no logarithm, once test rows are trained on
 
     @classmethod
     def of(cls, dataset: Dataset, splits: Splits) -> Self:
@@ -72,6 +72,14 @@ class Target:
         is_count = lowest == 0 and variance > 0 and is_whole and not dataset.spec.is_calibration
         is_yes_no = dataset.survey.event is not None
         return cls(variance, lowest, float(negligible), is_count, is_yes_no, gain_scale(dataset.survey.telling_share))
+
+    def response_for(self, settings: Settings) -> Response:
+        """The scale on which an experiment fits it."""
+        if settings.link == ShareLink.link and not self.is_yes_no:
+            return ShareLink()
+        if settings.log_target is True:
+            return LogResponse(stand_in=self.stand_in)
+        return LINKS.get(settings.link) or Response()
 
 
 @dataclass(frozen=True)
@@ -133,10 +141,7 @@ class Study:
             return family(self._problem(training, most_terms))
 
         recipe, outlook = self.features.recipe_for(settings), self.features.outlook_for(settings)
-        target, is_logged = self.target, settings.log_target is True
-        response = response_for(
-            settings.link, is_logged=is_logged, is_yes_no=target.is_yes_no, stand_in=target.stand_in
-        )
+        response = self.target.response_for(settings)
         return Learner(settings, response, recipe, self.features.ranges, self.splits.final, make_family, outlook)
 
     def _problem(self, training: Examples, most_terms: int | None) -> Problem:

@@ -137,3 +137,12 @@ def test_rows_of_a_large_table_that_share_their_error_count_once(monkeypatch, sh
     data = {"x": rng.normal(size=20_000), "y": rng.normal(size=4000)[group], "g": group}
     error = run(data, {"degree": 0, "lambda": 0}, split={"group": "g", "test": "none"}).best.error
     assert np.log(error.upper / error.lower) == approx(1.96 * np.sqrt(2 / 4000), rel=0.15)
+
+
+@pytest.mark.parametrize("shared, narrowest, widest", [(0, 1.1, 1.25), (0.9, 1.6, 2.5)])
+def test_groups_widen_the_interval_only_as_far_as_their_rows_err_alike(short_ladder, shared, narrowest, widest):
+    rng = np.random.default_rng(0)
+    group, (x, own) = np.arange(600) // 30, rng.normal(size=(2, 600))
+    y = x + np.sqrt(shared) * rng.normal(size=20)[group] + np.sqrt(1 - shared) * own
+    error = run({"x": x, "y": y, "g": group}, {"degree": 1}, split={"group": "g", "test": "none"}).best.error
+    assert narrowest < error.upper / error.lower < widest and error.lower < 1 < error.upper

@@ -78,5 +78,5 @@ def test_one_typo_does_not_bend_the_shape_of_the_noise():
     x = np.linspace(1, 5, 300)
     errors = rng.normal(0, x)
     errors[30] = 500
-    shape = noise_shape(errors, {"x": x}, [], np.arange(300), 0.02, Privacy(hides_rows=False))
+    shape = noise_shape(errors, {None: x}, [], np.arange(300), 0.02, Privacy(hides_rows=False))
     assert shape.factors[-1] > 2 * shape.factors[0]

@@ -209,3 +209,32 @@ def test_a_test_row_that_overflows_leaves_the_typical_error_to_the_others(short_
     assert (
         best.error.rmse == approx(np.sqrt(2 * best.selected.validation_cost), rel=0.01) and best.verdict != "good_fit"
     )
+
+
+def test_a_curve_in_a_logarithm_is_drawn_although_a_test_row_has_none():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0.1, 3, 300)
+    data = {"x": np.where(np.arange(300) == 295, 0, x), "y": 2 * np.log(x) + rng.normal(0, 0.1, 300)}
+    results = run(data, {"degree": 1, "log": ["x"], "clamp": True}, split={"shuffle": False, "test": 0.2})
+    assert min(results.best.curves[0].x) >= 0 and page(results)
+
+
+def test_a_private_report_names_no_impossible_target():
+    data = line_through(250)
+    data["y"] = np.append(np.exp(data["y"][:-1] / 10), -12.347)
+    results = run(data, LINE | {"log_target": True}, split={"shuffle": False, "test": 0.2}, report={"points": False})
+    (finding,) = (each for each in results.best.findings if each.code == "extrapolation")
+    assert not any(character.isdigit() for character in finding.message)
+
+
+def test_a_test_row_without_a_prediction_hides_no_outlier(short_ladder):
+    x = np.append(np.random.default_rng(0).uniform(1, 9, 249), -1)
+    y = np.where(np.arange(250) == 10, 50, 2 + np.random.default_rng(1).normal(0, 0.1, 250))
+    formula = {"formula": "p * log(x) + q", "parameters": {"p": 1, "q": 1}}
+    assert "outlier" in codes(run({"x": x, "y": y}, formula, split={"shuffle": False, "test": 0.2}))
+
+
+def test_one_validation_set_beyond_the_training_rows_is_told_despite_a_drawn_test_share(short_ladder):
+    x = np.arange(300.0)
+    data = {"x": x, "y": x + np.random.default_rng(0).normal(size=300)}
+    assert "extrapolation" in codes(run(data, LINE, split={"shuffle": False, "validation": 0.2}))

@@ -469,7 +469,7 @@ def test_sliders_move_the_threshold_and_the_boundary(tab):
     tab.open("welds/report.html")
     cuts, section = welds.best.classification.thresholds, tab.page.locator("#probabilities")
     section.get_by_role("slider").press("Home")
-    assert re.search(rf"False alarms\s+{cuts.others_called[0]}\s", section.inner_text(), re.IGNORECASE)
+    assert re.search(rf"False alarms\s+{cuts.others_called[0]:.0f}\s", section.inner_text(), re.IGNORECASE)
     drawing = tab.page.locator("#settings .drawing").first
     curved = drawing.inner_html()
     tab.page.locator("#settings").get_by_role("slider").first.press("Home")

@@ -7,15 +7,18 @@ from biasreport.results.calibration import BlankOffset
 from biasreport.validation.standards import Standards
 
 THROUGH_THE_ORIGIN = ("saturation", "power")
+NEAR_ZERO = 0.1  # of the highest standard. From farther off, the curve's other parameters can stand in for an intercept
 
 
 def blank_offset(standards: Standards, final: FinalModel) -> BlankOffset:
-    """The intercept that such a curve would get, by one Gauss–Newton step. Any other curve has none."""
+    """The intercept that such a curve would get, by one Gauss–Newton step, if the standards can show one."""
     curve, model = final.pipeline, final.stored
-    if model.curve not in THROUGH_THE_ORIGIN or model.residual_variance is None:
+    if model.curve not in THROUGH_THE_ORIGIN or model.residual_variance is None or not curve.response.is_identity:
         return BlankOffset()
     directions = curve.predictor.error_directions(curve.encoder.encode(standards.rows.x))
     if directions is None or not np.isfinite(directions).all():
+        return BlankOffset()
+    if len(standards.values) <= len(directions) or standards.values[0] > NEAR_ZERO * standards.values[-1]:
         return BlankOffset()
     root_weight = np.sqrt(standards.weight / standards.weight.mean())
     moves = (directions * root_weight).T

@@ -12,6 +12,7 @@ from biasreport.validation.study import Study
 
 FINDINGS: list[Callable[[Dataset, Study], Iterator[Remark]]] = [
     target_leak,
+    extrapolation,
     table.duplicate_rows,
     table.rows_dropped,
     table.levels_pooled,
@@ -22,8 +23,7 @@ FINDINGS: list[Callable[[Dataset, Study], Iterator[Remark]]] = [
 ]
 
 
-def data_findings(dataset: Dataset, study: Study, all_rows: Study) -> list[Finding]:
-    """Runs each finder. A calibration cannot leak, since its reading is meant to give its target away."""
+def data_findings(dataset: Dataset, study: Study) -> list[Finding]:
+    """Runs each finder on the stored model's rows. A calibration's reading is meant to give its target away."""
     finders = [find for find in FINDINGS if not (dataset.spec.is_calibration and find is target_leak)]
-    findings = [remark.as_finding(find.__name__) for find in finders for remark in find(dataset, study)]
-    return findings + [remark.as_finding("extrapolation") for remark in extrapolation(dataset, all_rows)]
+    return [remark.as_finding(find.__name__) for find in finders for remark in find(dataset, study)]

@@ -95,12 +95,13 @@ def uneven_noise(
     allowed_for = ["the weights"] * is_weighted + [scale] * (not response.is_identity)
     subject = f"Even with {' and '.join(allowed_for)}, errors" if allowed_for else "Errors"
     times = f"{number(shape.contrast, 2)} times" if np.isfinite(shape.contrast) else "many times"
-    remedy = "`dataset.weights`, or `log_target` to true" if can_take_logarithm else "`dataset.weights`"
+    logarithm_helps = can_take_logarithm and shape.grows
+    remedy = "`dataset.weights`, or `log_target` to true" if logarithm_helps else "`dataset.weights`"
     yield Remark(
         f"{subject} average {times} as much at some values of {curve.feature or 'the prediction'} "
         "as at others. The intervals follow that, but the typical error is an average, and the noisiest rows "
         f"decide most of the fit. To even them out, set {remedy}.",
-        {"log_target": True} if can_take_logarithm else {},
+        {"log_target": True} if logarithm_helps else {},
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from biasreport.data.dataset import Dataset
+from biasreport.data.split.plan import Fold
 from biasreport.diagnosis.findings.advice import Remark
 from biasreport.diagnosis.stored_model import StoredModel
 from biasreport.results import Finding
@@ -28,7 +29,8 @@ def extrapolation(dataset: Dataset, study: Study) -> Iterator[Remark]:
         return
     numbers = [each for each in study.features.ranges.values() if not each.feature.levels and each.low < each.high]
     of_time = study.features.of_time
-    beyond = {each.feature.name: _beyond(study, each) for each in numbers if each.feature.name not in of_time}
+    fold = dataset.plan.folds[-1]
+    beyond = {each.feature.name: _beyond(study, fold, each) for each in numbers if each.feature.name not in of_time}
     far = sorted((name for name, share in beyond.items() if share > FAR), key=lambda name: -beyond[name])
     if far:
         names = listed((f"{name} (by {number(100 * beyond[name], 2)}% of it)" for name in far), 6)
@@ -48,14 +50,17 @@ def impossible_target(dataset: Dataset, found: Search, stored: StoredModel) -> I
     ends, response = np.array(dataset.target_span(dataset.plan.test)), found.learner.response
     for value in np.unique(ends[~response.accepts(ends)]):
         counted_as = float(response.inverse(stored.learner.response.forward(value)))
+        given, taken = f"is {number(value)}", number(counted_as)
+        if stored.study.features.privacy.hides_rows:
+            given, taken = "has a value", "the nearest that is possible"
         message = (
-            f"In a test row, {dataset.roles.target} is {number(value)}, which the model's scale rules out. "
-            f"The stored model counts it as {number(counted_as)}. Check it for a mistake."
+            f"In a test row, {dataset.roles.target} {given}, which the model's scale rules out. "
+            f"The stored model counts it as {taken}. Check it for a mistake."
         )
         yield Finding(code="extrapolation", message=message)
 
 
-def _beyond(study: Study, seen: TrainingRange) -> float:
+def _beyond(study: Study, fold: Fold, seen: TrainingRange) -> float:
     """How far such rows lie outside the others' range, as a share of it. It is 0 if there are none."""
     splits = study.splits
 
@@ -70,8 +75,8 @@ def _beyond(study: Study, seen: TrainingRange) -> float:
     apart = max(_apart(values), _apart(-values[::-1])) if splits.pool.is_in_memory else _apart_surely(values)
     if apart or not (splits.method == "holdout" or splits.is_timed):
         return apart
-    fold = splits.folds[-1]
-    trained, held = (scaled(part.sample.x[seen.position]) for part in (fold.train, fold.validation))
+    rows = splits.pool.sample
+    trained, held = (scaled(rows.x[seen.position, units[rows.unit]]) for units in (fold.train, fold.validation))
     if len(trained) < 2 or not len(held):
         return 0
     outside = np.maximum(trained.min() - held, held - trained.max()) / np.ptp(trained)

@@ -46,11 +46,13 @@ def levels_pooled(dataset: Dataset, study: Study) -> Iterator[Remark]:
 def gaps_filled(dataset: Dataset, study: Study) -> Iterator[Remark]:
     """Rows with gaps in features were kept."""
     if gaps := sorted(dataset.gaps.items(), key=lambda pair: -pair[1]):
+        remedy, edit = "To drop these rows instead, set `dataset.gaps` to drop.", {"dataset.gaps": "drop"}
+        if study.splits.pool.sample.is_complete.mean() < 1 / 2:
+            remedy, edit = "Most rows have one. List any column that is nearly empty in `dataset.exclude`.", {}
         yield Remark(
             f"Gaps were kept and filled: {listed((f'{name} ({count:,})' for name, count in gaps), 6)}. A number gets "
-            "its training median and a marker, and a category a level of its own; trees take a gap as it is. "
-            "To drop these rows instead, set `dataset.gaps` to drop.",
-            {"dataset.gaps": "drop"},
+            f"its training median and a marker, and a category a level of its own; trees take a gap as it is. {remedy}",
+            edit,
         )
 
 

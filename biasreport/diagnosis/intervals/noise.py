@@ -20,6 +20,7 @@ DAMPING = 2  # in rows: how strongly each factor is drawn to 1
 STEPS = 12
 FIFTHS = (0.2, 0.4, 0.6, 0.8)
 FEWEST_COMPARED_ROWS = 10
+GROWING = 0.5**0.5  # the rank correlation at which the prediction explains half of how the noise varies
 
 Along = str | None  # a feature, or None for the prediction
 
@@ -32,6 +33,7 @@ class NoiseShape:
     factors: np.ndarray  # for each row
     p_value: float  # of the first curve, against even noise
     contrast: float = 1  # along the first curve, the largest mean size of the errors over the smallest
+    grows: bool = False  # with the prediction, more than it does anything else
 
 
 def noise_shape(
@@ -64,7 +66,9 @@ def noise_shape(
     if not curves:
         return NoiseShape(curves, factors, first_p_value)
     first = curves[0].feature
-    return NoiseShape(curves, factors, first_p_value, _contrast(sizes, along[first], is_category=first in categories))
+    contrast = _contrast(sizes, along[first], is_category=first in categories)
+    grows = np.corrcoef(ranks(factors), ranks(along[None]))[0, 1] > GROWING
+    return NoiseShape(curves, factors, first_p_value, contrast, bool(grows))
 
 
 def _contrast(sizes: np.ndarray, along: np.ndarray, *, is_category: bool) -> float:

@@ -241,6 +241,8 @@ def _note_on_limits(results: Results, experiment: Experiment, calibration: Calib
     if calibration.noise_floor:
         which = f", {number(calibration.noise_floor)}" if calibration.standards else ""  # or else it is rounded
         note += f" A blank is taken to be as noisy as the lowest standard{which}."
+    if calibration.blank_offset.variance:
+        note += " The curve passes through 0, but they allow for a blank that does not, as far as the standards tell."
     if calibration.has_negative_standards:
         note += " They count from 0, although some standards lie below it."
     return note

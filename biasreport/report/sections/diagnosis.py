@@ -54,6 +54,8 @@ def _reasons(results: Results, experiment: Experiment) -> str:
     ratio = number(measure.ratio(evidence.ratio), 3)
     if ratio == "1":
         level = "Neither its own settings nor the ladder's models reach a lower one"
+    elif evidence.floor < results.dataset.negligible_cost:
+        level = "Another model is exact, up to rounding"
     else:
         basis = words.basis_of_comparison(experiment)
         lowest = f"the lowest that its own settings or the ladder's models reach {basis}"

@@ -36,8 +36,7 @@ def what_matters(results: Results, experiment: Experiment) -> list[Block]:
 
 def _ranking(results: Results, experiment: Experiment) -> list[Block]:
     dataset, measured = results.dataset, effects.ranked_features(experiment)[:MOST_RANKED_FEATURES]
-    sure = [each for each in measured if each.confirmed or not each.refitted]
-    needed = [each for each in sure if _size(each) > dataset.negligible_cost]
+    needed = [each for each in measured if each.confirmed is not False and _size(each) > dataset.negligible_cost]
     if not needed:
         which = "these" if len(measured) < len(experiment.importance) else "them"
         cause = f"without any one of {which}, the error is the same within noise. Others may stand in for each"

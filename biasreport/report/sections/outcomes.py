@@ -52,7 +52,7 @@ def probabilities(results: Results, experiment: Experiment) -> list[Block]:
     came_true = Paragraph(f"{_came_true(dataset, bins)}{weighted}.")
     opening = beside([came_true, table], outcomes.reliability(dataset, experiment))
     cuts = shown.thresholds
-    counts = f"{counted(sum(bins.rows), 'held-out row')}, of which {cuts.events:,} were {dataset.event}{weighted}"
+    counts = f"{counted(sum(bins.rows), 'held-out row')}, of which {_count(cuts.events)} were {dataset.event}{weighted}"
     rule = Paragraph(f"To decide, call a row {dataset.event} from some probability up. These are the {counts}.")
     return [*opening, rule, _threshold_slider(cuts, experiment)]
 
@@ -78,9 +78,14 @@ def _counts(cuts: Thresholds, place: int) -> dict[str, str]:
     caught, false_alarms = cuts.events_called[place], cuts.others_called[place]
     right = (caught + cuts.others - false_alarms) / (cuts.events + cuts.others)
     return {
-        "Events caught": f"{caught:,}",
-        "Events missed": f"{cuts.events - caught:,}",
-        "False alarms": f"{false_alarms:,}",
-        "Rightly let pass": f"{cuts.others - false_alarms:,}",
+        "Events caught": _count(caught),
+        "Events missed": _count(cuts.events - caught),
+        "False alarms": _count(false_alarms),
+        "Rightly let pass": _count(cuts.others - false_alarms),
         "Right in all": percent(right),
     }
+
+
+def _count(rows: float) -> str:
+    """By their weights, rows need not add up to a whole number."""
+    return f"{rows:,.0f}" if rows >= 10 else number(rows, 2)

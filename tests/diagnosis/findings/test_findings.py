@@ -138,3 +138,16 @@ def test_merging_is_not_advised_where_it_would_leave_no_level():
     results = run({"kind": list("abc") * 6, "y": OTHER[:18]}, {"degree": 1})
     (finding,) = (each for each in results.findings if each.code == "rare_level")
     assert not finding.set and "min_level_rows" not in finding.message
+
+
+@pytest.mark.parametrize("level, growth, edits", [(20, 2, ["experiments.e.log_target=true"]), (20, -2, []), (0, 2, [])])
+def test_a_logarithm_is_offered_only_for_a_positive_target_whose_noise_grows_with_it(level, growth, edits):
+    x, noise = np.random.default_rng(0).uniform(-1, 1, (2, 400))
+    findings = run({"x": x, "y": level + 5 * x + np.exp(growth * x) * noise}, {"degree": 1}).best.findings
+    assert [each.set for each in findings if each.code == "uneven_noise"] == [edits]
+
+
+def test_dropping_gaps_is_not_advised_where_most_rows_have_one():
+    data = {"x": OTHER, "rare": np.where(np.arange(150) < 8, OTHER**2, np.nan), "y": OTHER + OTHER[::-1]}
+    findings = run(data, {"degree": 1}, dataset={"gaps": "fill"}).findings
+    assert [each.set for each in findings if each.code == "gaps_filled"] == [[]]

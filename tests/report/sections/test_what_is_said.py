@@ -170,16 +170,15 @@ def test_the_python_equation_keeps_the_name_of_a_column_called_level(example):
     assert any("def predict(level):" in code.text for code in codes)
 
 
-@pytest.mark.parametrize("level", [0, 100])
-def test_uneven_noise_is_told_as_it_can_be_counted_and_with_a_remedy_that_runs(short_ladder, level):
+def test_uneven_noise_is_told_as_it_can_be_counted(short_ladder):
     rng = np.random.default_rng(0)
     x, kind = rng.uniform(0, 10, 900), rng.choice(["calm", "rough"], 900)
     noise = rng.normal(size=900) * np.where(kind == "rough", 3, 1)
-    results = run({"x": x, "kind": kind, "y": level + x + noise}, {"degree": 1}, split={"test": "none"})
+    results = run({"x": x, "kind": kind, "y": 100 + x + noise}, {"degree": 1}, split={"test": "none"})
     (message,) = (each.message for each in results.best.findings if each.code == "uneven_noise")
     counted = np.abs(noise[kind == "rough"]).mean() / np.abs(noise[kind == "calm"]).mean()
     assert float(re.search(r"([\d.]+) times", message)[1]) == approx(counted, rel=0.04)
-    assert ("log_target" in message) == (level > 0)
+    assert "log_target" not in message
 
 
 def test_a_spec_given_as_a_dict_gets_overrides_that_deliver_the_promised_cost():
