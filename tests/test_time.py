@@ -308,6 +308,21 @@ def test_the_page_says_how_far_ahead_it_looked_and_that_fractions_of_years_have_
 
 
 def test_months_may_follow_their_years(short_ladder):
-    months = [f"{year} {month}" for year in range(1987, 1992) for month in ("Jan", "Apr", "Jul", "Oct")]
+    months = [f"{year}\xa0{month}" for year in range(1987, 1992) for month in ("Jan", "Apr", "Jul", "Oct")]
     results = run({"t": months, "y": np.arange(20.0)}, LINE)
     assert results.dataset.feature("t").low == np.datetime64("1987-01-01").astype(int)
+
+
+@pytest.mark.parametrize("dataset", [{}, {"features": ["t", "shop"]}], ids=["default", "named"])
+@pytest.mark.parametrize("experiment", [{}, LINE], ids=["auto", "line"])
+def test_a_constant_column_beside_the_time_changes_nothing(short_ladder, experiment, dataset):
+    columns = {"t": dates(48, "M"), "y": np.arange(48) + np.random.default_rng(0).normal(size=48)}
+    with_constant = run(columns | {"shop": ["a"] * 48}, experiment, dataset=dataset)
+    assert with_constant.best.error.rmse == approx(run(columns, experiment).best.error.rmse)
+
+
+def test_a_panel_s_mean_knows_when_it_is_asked_too_far_ahead(short_ladder):
+    columns = shops() | {"y": np.random.default_rng(0).normal(size=360)}
+    results = run(columns)
+    assert results.best.selected.degree == 0 and "does not use" not in str(results)
+    assert predicted(results, t=dates(900)[[121, -1]], shop=["a", "a"])[3].tolist() == [False, True]

@@ -22,7 +22,7 @@ def learners_for(study: Study, settings: Settings) -> list[Learner]:
         if not study.splits.validates and not settings.tests_degrees:
             problem = "without validation rows nothing can choose a model"
             raise InputError(f"{problem}. Give one `degree` and `lambda`, or set `split.validation`", ("model",))
-        study.learner(mean(settings))
+        study.learner(mean(study, settings))
         return []
     if not study.splits.validates and len(settings.target_logs) > 1:
         raise InputError("without validation rows nothing can choose. Write true or false", ("log_target",))

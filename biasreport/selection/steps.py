@@ -63,14 +63,16 @@ class StepDefinition:
     is_always_run_in_full: bool = False
 
 
-def mean(base: Settings) -> Settings:
+def mean(study: Study, base: Settings) -> Settings:
     """The mean is a polynomial of degree 0, with no outlook."""
+    if base.follows_time and study.features.time:  # no other feature need vary, and its intervals can then widen
+        base = base.changed(features=(study.features.time,), log=())
     timeless = dict.fromkeys(TimeKeys.model_fields)
     return base.changed(model="polynomial", degree=(0,), lambdas=(0.0,), log_target=False, **timeless)
 
 
 def _means(climb: Climb) -> list[Settings]:
-    return [mean(climb.variants.scales[0].given_to(climb.variants.base))]
+    return [mean(climb.study, climb.variants.scales[0].given_to(climb.variants.base))]
 
 
 def _lines(climb: Climb) -> list[Settings]:

@@ -56,7 +56,7 @@ class DateStyle:
 
 def read_date(text: str, style: DateStyle) -> float | None:
     """Days since 1970 for a date, days for a time or a duration, and None for other text."""
-    text = text.strip()
+    text = " ".join(text.split())
     if compiled(_SERIAL).fullmatch(text):
         return float(text.replace(",", ".")) - _SERIAL_OF_EPOCH
     if not text[:4].isdecimal():  # not ISO 8601

@@ -48,7 +48,7 @@ class CalibrationLadders(Ladders):
             return base
         candidates = candidates_for(study, base)
         chosen = simplest_unbeaten_curve(candidates)
-        steps = {"mean": search(study, study.learner(mean(base)))}
+        steps = {"mean": search(study, study.learner(mean(study, base)))}
         steps |= {each.name: each.found for each in (candidates[0], chosen)}
         if study.splits.validates and _may_miss_the_shape(chosen.found):
             smooth = base.changed(model="spline", log=Variants.of(study, base).logs)

@@ -99,7 +99,12 @@ def _against_validation(results: Results, experiment: Experiment, total: float) 
     if max(cost, total) <= AGREEMENT * min(cost, total):
         return f"{opening} near that."
     by_chance = "it is one draw of the noise, and the bars are averages over many"
-    if cost < total and experiment.model.spread and experiment.model.spread.widening:
+    if (
+        cost < total
+        and experiment.model.spread
+        and experiment.model.spread.widening
+        and experiment.selected.degree != 0
+    ):
         return f"{opening} lower: the bars hold at the training rows, and only later ones get the recent level."
     if cost < total:
         return f"{opening} lower: {by_chance}."

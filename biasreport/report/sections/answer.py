@@ -136,8 +136,7 @@ def _rows_used(results: Results) -> str:
     if results.dataset.keeps_related_together:
         notes.append("Rows with equal features are related, so they stayed on one side of every split.")
     time, inputs = results.spec["split"].get("time"), results.best.model.transform.inputs
-    is_by_choice = results.dataset.time and results.best.selected.degree == 0
-    if time and time not in [each.name for each in inputs] and not is_by_choice:
+    if time and time not in [each.name for each in inputs]:
         notes.append(f"This model does not use {time}. `seasons: auto` gives it a trend, seasons and a recent level.")
     if _has_fractional_times(results):
         notes.append(f"Only dates have seasons. If {time} holds fractions of years, write it as dates.")
