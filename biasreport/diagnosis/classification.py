@@ -130,5 +130,6 @@ class HeldOutProbabilities:
     def _pooled(self) -> np.ndarray:
         """The counted rows' outcomes, probabilities of the first repeat, and weights."""
         parts = [np.array([own.y, own.predicted[0], own.counted]) for own in (self.validation, self.test) if own]
-        _, predicted, weight = both = np.hstack([np.zeros((3, 0)), *parts])
+        both = np.hstack([np.zeros((3, 0)), *parts])
+        _, predicted, weight = both
         return both[:, np.isfinite(predicted) & (weight > 0)]

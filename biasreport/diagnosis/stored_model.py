@@ -44,7 +44,7 @@ class AllRows:
         return cls(dataset, Study.of(dataset, checked.spec, study.workers))
 
     def bounded(self, stored: StoredModel, asked: Settings) -> StoredModel:
-        """Fits the selected setting to these rows, and bounds its predictions.
+        """Bounds a stored model's predictions.
 
         The ladder's model predicts no negative count or amount, and a formula no probability beyond 0 or 1.
         """

@@ -26,7 +26,7 @@ def block_cost(splits: Splits, rows: PlacedRows, errors: np.ndarray) -> BlockCos
 
 
 def shared_part(splits: Splits, rows: PlacedRows, errors: np.ndarray) -> float:
-    """The share of the errors' cost that lies in their blocks' means. It is 1 for blocks of single rows."""
+    """The share of the errors' cost that lies in their blocks' means."""
     block, weight = blocks_of(splits, rows), splits.weights(rows)
     means = np.bincount(block, weight * errors.mean(axis=0)) / np.bincount(block, weight)
     total = row_losses(errors) @ weight

@@ -77,6 +77,11 @@ class Standards:
         distances = self.means(self.y - curve.predict_as_fitted(self.rows.x)[0])
         return float(self.totals(self.weight) @ distances**2)
 
+    def directions(self, curve: Pipeline) -> np.ndarray | None:
+        """How a curve's parameters move it at these rows, as (directions, rows), if that is known at every one."""
+        directions = curve.predictor.error_directions(curve.encoder.encode(self.rows.x))
+        return directions if directions is not None and np.isfinite(directions).all() else None
+
     def p_value_of_gain(self, gain: float, spent: int, misses: float, spare: int) -> float:
         """The F test of a curve that has `misses` and standards to `spare`, and spent parameters to gain on another.
 

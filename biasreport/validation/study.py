@@ -16,7 +16,7 @@ from biasreport.models.family import Family, Problem
 from biasreport.models.grid import Setting
 from biasreport.models.learner import Learner
 from biasreport.models.loss import gain_scale
-from biasreport.models.response import LINKS, LogResponse, Response, ShareLink
+from biasreport.models.response import LogResponse, Response, ShareLink, response_for
 from biasreport.results.data import NEGLIGIBLE
 from biasreport.spec.experiment import Settings
 from biasreport.spec.schema import Spec
@@ -77,9 +77,8 @@ class Target:
         """The scale on which an experiment fits it."""
         if settings.link == ShareLink.link and not self.is_yes_no:
             return ShareLink()
-        if settings.log_target is True:
-            return LogResponse(stand_in=self.stand_in)
-        return LINKS.get(settings.link) or Response()
+        response = response_for(settings.link, is_logged=settings.log_target is True)
+        return replace(response, stand_in=self.stand_in) if isinstance(response, LogResponse) else response
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ def blank_offset(standards: Standards, final: FinalModel) -> BlankOffset:
     curve, model = final.pipeline, final.stored
     if model.curve not in THROUGH_THE_ORIGIN or model.residual_variance is None or not curve.response.is_identity:
         return BlankOffset()
-    directions = curve.predictor.error_directions(curve.encoder.encode(standards.rows.x))
-    if directions is None or not np.isfinite(directions).all():
+    directions = standards.directions(curve)
+    if directions is None:
         return BlankOffset()
     if len(standards.values) <= len(directions) or standards.values[0] > NEAR_ZERO * standards.values[-1]:
         return BlankOffset()

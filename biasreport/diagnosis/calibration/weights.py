@@ -57,9 +57,9 @@ def _likelihood(standards: Standards, final: Pipeline) -> Callable[[np.ndarray],
         return None
     if np.count_nonzero(np.bincount(standards.index) > 1) >= FEWEST_REPEATED_STANDARDS:
         return partial(_of_replicates, standards) if standards.scatter(standards.weight) > standards.rounding else None
-    directions = final.predictor.error_directions(final.encoder.encode(standards.rows.x))
+    directions = standards.directions(final)
     residuals = standards.y - final.predict_as_fitted(standards.rows.x)[0]
-    if directions is None or not np.isfinite(directions).all() or len(residuals) - len(directions) < FEWEST_SPARE_ROWS:
+    if directions is None or len(residuals) - len(directions) < FEWEST_SPARE_ROWS:
         return None
     if standards.weight @ residuals**2 <= standards.rounding:
         return None

@@ -91,8 +91,9 @@ def uneven_noise(
     curve = shape.curves[0]
     if max(curve.factors) <= NOTABLY_UNEVEN * min(curve.factors):
         return
-    scale = "the link" if response.link else f"the {response.scale}"
-    allowed_for = ["the weights"] * is_weighted + [scale] * (not response.is_identity)
+    allowed_for = ["the weights"] if is_weighted else []
+    if not response.is_identity:
+        allowed_for.append("the link" if response.link else f"the {response.scale}")
     subject = f"Even with {' and '.join(allowed_for)}, errors" if allowed_for else "Errors"
     times = f"{number(shape.contrast, 2)} times" if np.isfinite(shape.contrast) else "many times"
     logarithm_helps = can_take_logarithm and shape.grows

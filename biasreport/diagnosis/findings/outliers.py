@@ -61,8 +61,9 @@ def find_outliers(
     residuals = (response.forward(rows.y) - fitted) * np.sqrt(weight)
     # The shares are of the cost on all rows, not only on the sample.
     if held_out:
-        losses = row_losses(held_out.errors) * weight
-        shares = row_losses(held_out.errors) * splits.weights(rows) / held_out.total_loss
+        unweighted = row_losses(held_out.errors)
+        losses = unweighted * weight
+        shares = unweighted * splits.weights(rows) / held_out.total_loss
     else:
         losses = np.where(is_trained, residuals**2, 0)
         shares = losses / losses.sum() * len(rows) / splits.rows

@@ -99,12 +99,9 @@ def _against_validation(results: Results, experiment: Experiment, total: float) 
     if max(cost, total) <= AGREEMENT * min(cost, total):
         return f"{opening} near that."
     by_chance = "it is one draw of the noise, and the bars are averages over many"
-    if (
-        cost < total
-        and experiment.model.spread
-        and experiment.model.spread.widening
-        and experiment.selected.degree != 0
-    ):
+    spread = experiment.model.spread
+    has_a_recent_level = spread and spread.widening and experiment.selected.degree != 0
+    if cost < total and has_a_recent_level:
         return f"{opening} lower: the bars hold at the training rows, and only later ones get the recent level."
     if cost < total:
         return f"{opening} lower: {by_chance}."
